@@ -1,0 +1,54 @@
+"""The ``artic`` command: argument parsing and printing only.
+
+A command imports what it needs when it runs, so that ``artic --help`` loads nothing heavy.
+"""
+
+import logging
+import sys
+from typing import Annotated
+
+import typer
+
+import artic
+from artic.cli import files, pictures, recognition, sessions
+from artic.core.errors import ArticError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for group in (files, sessions, pictures, recognition):
+    app.add_typer(group.app)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(artic.__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """From raw articulograph recordings to measurements, 3D tongue plots and recognisers.
+
+    New here? Run: artic demo
+    """
+
+
+def main() -> None:
+    """Run the command line."""
+    logger = logging.getLogger("artic")
+    logger.addHandler(logging.StreamHandler())
+    logger.setLevel(logging.INFO)
+    logger.propagate = False
+    try:
+        app(prog_name="artic")
+    except ArticError as error:
+        sys.exit(f"Error: {error}")

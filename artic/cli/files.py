@@ -1,0 +1,5 @@
+"""Commands that describe and convert files."""
+
+import typer
+
+app = typer.Typer()

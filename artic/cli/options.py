@@ -1,0 +1,17 @@
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+CorpusPath = Annotated[Path, typer.Argument(metavar="CORPUS", help="The folder of recordings.")]
+ListFile = Annotated[
+    Path | None,
+    typer.Option("--list", metavar="FILE", help="Use only these utterance ids, one a line."),
+]
+Jobs = Annotated[
+    int | None, typer.Option(metavar="N", help="Threads. By default one for each core.")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+OutFolder = Annotated[Path, typer.Option("--out", metavar="DIR", help="Where results go.")]

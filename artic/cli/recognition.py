@@ -1,0 +1,5 @@
+"""Commands that train and use recognisers."""
+
+import typer
+
+app = typer.Typer()

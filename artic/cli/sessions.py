@@ -1,0 +1,5 @@
+"""Commands that check, clean and measure a session."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,95 @@
+"""Audio files: WAV, NIST SPHERE and FLAC, told apart by content."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import numpy as np
+import soundfile
+
+from artic.core.audio import Audio
+from artic.core.errors import InputError
+from artic.core.files import PathLike, atomic, read_bytes
+
+SUFFIXES = (".wav", ".sph", ".flac")
+MAGICS = (b"RIFF", b"RIFX", b"RF64", b"NIST_1A", b"fLaC")
+MAX_SECONDS = 6 * 3600
+_UNKNOWN_SIZE = 0x7FFF0000  # Programs that write to a pipe put a size at least this large.
+
+
+class AudioHeader(NamedTuple):
+    """What an audio file's header says."""
+
+    rate: int
+    n_samples: int
+    n_channels: int
+
+    @property
+    def duration(self) -> float:
+        """Length in seconds."""
+        return self.n_samples / self.rate
+
+
+def read_audio_header(path: Path) -> AudioHeader:
+    """Read an audio file's rate and size without its samples."""
+    with _open(path) as file:
+        return AudioHeader(file.samplerate, file.frames, file.channels)
+
+
+def read_audio(path: PathLike, *, channel: int | None = None) -> Audio:
+    """Read one channel of an audio file.
+
+    Parameters
+    ----------
+    path
+        The file.
+    channel
+        Counted from 1. By default the first.
+    """
+    path = Path(path)
+    with _open(path) as file:
+        if not 1 <= (channel := channel or 1) <= file.channels:
+            raise InputError(f"{path} has {file.channels} channels, so no channel {channel}.")
+        if file.subtype == "PCM_16":  # numpy converts these several times as fast as libsndfile
+            samples = file.read(dtype="int16", always_2d=True)[:, channel - 1] / np.float32(32768)
+        else:
+            samples = file.read(dtype="float32", always_2d=True)[:, channel - 1]
+            if not np.abs(samples).max() < 1e6:
+                raise InputError(f"{path} holds samples that are not sound. Export it again.")
+        return Audio(np.ascontiguousarray(samples), file.samplerate)
+
+
+def write_audio(path: Path, audio: Audio, container: Literal["WAV", "NIST"] = "WAV") -> None:
+    """Write 16-bit audio."""
+    with atomic(path) as temporary:
+        soundfile.write(temporary, audio.samples, audio.rate, "PCM_16", format=container)
+
+
+@contextmanager
+def _open(path: Path) -> Iterator[soundfile.SoundFile]:
+    head = read_bytes(path, 1024)
+    try:
+        with soundfile.SoundFile(path) as file:
+            if not file.frames or _is_truncated(file, head):
+                raise InputError(
+                    f"{path} is truncated: its sound ends after {file.frames} samples. "
+                    "Copy it again from its source."
+                )
+            if file.frames > MAX_SECONDS * file.samplerate:
+                raise InputError(f"{path} lasts over {MAX_SECONDS // 3600} hours. Split the file.")
+            yield file
+    except soundfile.LibsndfileError as error:
+        remedy = "Unpack it with sph2pipe" if b"shorten" in head else "Save it again as WAV"
+        raise InputError(
+            f"{path} is not readable audio ({error.error_string.rstrip('.')}). {remedy}."
+        ) from None
+
+
+def _is_truncated(file: soundfile.SoundFile, head: bytes) -> bool:
+    """Compare the header's promise with the file, as libsndfile just reads what is left."""
+    if promise := re.search(rb"sample_count -i (\d+)", head):
+        return bool(int(promise[1]) > file.frames * file.channels)
+    sizes = re.search(r"^data : (\d+) \(should be (\d+)\)", file.extra_info, re.MULTILINE)
+    return bool(sizes and int(sizes[2]) + 8 < int(sizes[1]) < _UNKNOWN_SIZE)

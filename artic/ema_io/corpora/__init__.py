@@ -1,0 +1,1 @@
+"""Corpus layouts. The quirks of a corpus stop in its module."""

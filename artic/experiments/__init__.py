@@ -1,0 +1,1 @@
+"""Whole protocols, from a corpus to a result."""

@@ -1,0 +1,1 @@
+"""Audio and articulation, frame by frame."""

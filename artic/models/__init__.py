@@ -1,0 +1,1 @@
+"""Acoustic models: building, training, decoding and storing them."""

@@ -1,0 +1,1 @@
+"""One scorer, one trellis search and one set of statistics for every model."""

@@ -1,0 +1,1 @@
+"""A simulated speaker: gestures move the sensors, and their shape makes the sound."""
