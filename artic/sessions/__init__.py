@@ -1,0 +1,1 @@
+"""Jobs on a whole session: check, clean, measure and summarise."""
