@@ -1,1 +1,1 @@
-"""A simulated speaker: gestures move the sensors, and their shape makes the sound."""
+"""A simulated speaker: gestures move the sensors, and the sensors' shape makes the sound."""
