@@ -1,0 +1,84 @@
+"""Phone models as the engine sees them."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from artic.core.arrays import Array, ReadOnlyArrays, log, offsets_of
+from artic.models.engine.emissions import Emissions
+from artic.models.engine.scorer import Scorer
+
+
+@dataclass(frozen=True, eq=False)
+class Topology(ReadOnlyArrays):
+    """One phone's transition probabilities.
+
+    ``probabilities`` is (state + 1, state + 1), from row to column. The last row enters the
+    phone and the last column leaves it.
+    """
+
+    probabilities: Array = field(repr=False)
+
+    @property
+    def n_states(self) -> int:
+        """Number of emitting states."""
+        return len(self.probabilities) - 1
+
+
+def left_to_right(n_states: int, stay: float = 0.6) -> Topology:
+    """Return a chain in which each state repeats with probability ``stay``, or moves on.
+
+    >>> left_to_right(2, 0.75).probabilities.tolist()
+    [[0.75, 0.25, 0.0], [0.0, 0.75, 0.25], [1.0, 0.0, 0.0]]
+    """
+    probabilities = stay * np.eye(n_states + 1) + (1 - stay) * np.eye(n_states + 1, k=1)
+    probabilities[-1] = np.eye(n_states + 1)[0]
+    return Topology(probabilities)
+
+
+@dataclass(frozen=True, eq=False)
+class Hmms:
+    """A topology for each phone, and the emissions of their states, phone after phone.
+
+    The topologies' entries, flattened one after another, are the *transitions*. A last
+    transition of probability 1 stands for the arcs of a graph that lie outside every phone.
+    """
+
+    topologies: tuple[Topology, ...]
+    emissions: Emissions
+
+    @cached_property
+    def sizes(self) -> Array:
+        """(phone,) the number of states."""
+        return np.array([topology.n_states for topology in self.topologies])
+
+    @cached_property
+    def state_offsets(self) -> Array:
+        """(phone + 1,) each phone's first state."""
+        return offsets_of(self.sizes)
+
+    @cached_property
+    def transition_offsets(self) -> Array:
+        """(phone + 1,) each phone's first transition."""
+        return offsets_of((self.sizes + 1) ** 2)
+
+    @cached_property
+    def log_transitions(self) -> Array:
+        """(transition,) log-probabilities."""
+        return log(np.concatenate([*(t.probabilities.ravel() for t in self.topologies), [1.0]]))
+
+    @cached_property
+    def possible(self) -> Array:
+        """The transitions that can be taken, in rising order."""
+        return np.flatnonzero(self.log_transitions[:-1] > -np.inf)
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        """The emissions, ready to score."""
+        return Scorer(self.emissions)
+
+    def by_phone(self, values: Array) -> list[Array]:
+        """Return a value for each transition as one matrix for each phone."""
+        parts = np.split(values, self.transition_offsets[1:])[:-1]
+        return [part.reshape(n + 1, n + 1) for part, n in zip(parts, self.sizes, strict=True)]

@@ -1,0 +1,83 @@
+"""The log-likelihood of frames in states."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from artic.core.arrays import Array, log, offsets_of, ranges
+from artic.models.engine import mixture_kernels as kernels
+from artic.models.engine.emissions import Emissions
+
+
+class Terms(NamedTuple):
+    """One stream's part in some scores: all that is needed to share frames among components."""
+
+    frames: Array
+    codes: Array | None
+    components: Array
+    offsets: Array
+    terms: Array
+    totals: Array
+
+
+class Scores(NamedTuple):
+    """(time, state) log-likelihoods, and the terms behind them."""
+
+    values: Array
+    streams: tuple[Terms, ...]
+
+
+class Scorer:
+    """Emissions in the form that scores fastest: one float32 matrix product for each stream."""
+
+    def __init__(self, emissions: Emissions) -> None:
+        self.emissions = emissions
+        self._parameters = [_finite(stream.natural_parameters) for stream in emissions.streams]
+        self._shares = [
+            None if stream.code_components is None else _finite(log(stream.code_shares))
+            for stream in emissions.streams
+        ]
+
+    def n_terms(self, states: Array) -> int:
+        """Return the number of components that these states have in all."""
+        return sum(int(stream.sizes[states].sum()) for stream in self.emissions.streams)
+
+    def score(self, frames: Array, states: Array, codes: Array | None = None) -> Scores:
+        """Score frames.
+
+        Parameters
+        ----------
+        frames
+            (time, dim).
+        states
+            The states to score, in rising order.
+        codes
+            (time, stream) articulatory codes, -1 where hidden. A frame with a code scores
+            log p(frame, code | state), and one without scores log p(frame | state).
+        """
+        values = np.zeros((len(frames), len(states)), np.float32)
+        parts, column = [], 0
+        for index, stream in enumerate(self.emissions.streams):
+            block = np.array(frames[:, column : column + stream.dim], np.float32, order="C")
+            column += stream.dim
+            sizes = stream.sizes[states]
+            components, offsets = ranges(stream.offsets[states], sizes), offsets_of(sizes)
+            parameters = self._parameters[index]
+            if len(components) < len(parameters):
+                parameters = parameters[components]
+            terms = parameters @ kernels.expand(block, stream.centre).T
+            seen = None
+            if codes is not None and (shares := self._shares[index]) is not None:
+                seen = np.array(codes[:, index], np.int64)
+                kernels.keep_observed(terms, offsets, states, seen, stream.code_components, shares)
+            peaks, totals = np.empty((2, len(states), len(frames)), np.float32)
+            kernels.mix(terms, offsets, peaks, totals)
+            peaks += np.log(totals)
+            values += peaks.T
+            parts.append(Terms(block, seen, components, offsets, terms, totals))
+        values[values < kernels.IMPOSSIBLE / 2] = -np.inf
+        return Scores(values, tuple(parts))
+
+
+def _finite(logs: Array) -> Array:
+    return np.maximum(logs, kernels.IMPOSSIBLE).astype(np.float32)

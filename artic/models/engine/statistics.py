@@ -1,0 +1,101 @@
+"""The E step: everything that re-estimation needs to know about the data."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial, reduce
+from operator import add
+
+import numpy as np
+
+from artic.core.arrays import Array
+from artic.core.workers import Workers
+from artic.models.engine import mixture_kernels as kernels
+from artic.models.engine.hmms import Hmms
+from artic.models.engine.inference import Batch, forward_backward
+from artic.models.engine.scorer import Scores
+
+_FRAMES_PER_TASK = 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class Statistics:
+    """Expected counts under one model. The statistics of two parts of the data add up.
+
+    Attributes
+    ----------
+    moments
+        For each stream, (component, 2 dim + 1): the sum of frames, of their squares, and of 1.
+    code_counts
+        For each stream, (state, code) counts of the observed codes; (state, 0) without a table.
+    transition_counts
+        (transition,).
+    log_likelihood, n_frames
+        Of the sequences that have a path.
+    n_failed
+        The number of sequences that have none.
+    """
+
+    moments: tuple[Array, ...] = field(repr=False)
+    code_counts: tuple[Array, ...] = field(repr=False)
+    transition_counts: Array = field(repr=False)
+    log_likelihood: float
+    n_frames: int
+    n_failed: int
+
+    def __add__(self, other: "Statistics") -> "Statistics":
+        return Statistics(
+            tuple(map(add, self.moments, other.moments)),
+            tuple(map(add, self.code_counts, other.code_counts)),
+            self.transition_counts + other.transition_counts,
+            self.log_likelihood + other.log_likelihood,
+            self.n_frames + other.n_frames,
+            self.n_failed + other.n_failed,
+        )
+
+
+def accumulate(hmms: Hmms, batches: Iterable[Batch]) -> Statistics:
+    """Run forward-backward over batches, and gather their statistics."""
+    streams = hmms.emissions.streams
+    moments = tuple(np.zeros((len(s.weights), 2 * s.dim + 1)) for s in streams)
+    code_counts = tuple(
+        np.zeros((len(s.sizes), 0) if s.code_components is None else s.code_components.shape)
+        for s in streams
+    )
+
+    def visit(states: Array, _: slice, scores: Scores, occupancy: Array) -> None:
+        for part, table, counts in zip(scores.streams, moments, code_counts, strict=True):
+            kernels.add_moments(
+                part.frames, occupancy, part.terms, part.totals, part.offsets, part.components, table
+            )
+            if part.codes is not None:
+                kernels.add_codes(occupancy, states, part.codes, counts)
+
+    transition_counts = np.zeros(len(hmms.log_transitions))
+    log_likelihood, n_frames, n_failed = 0.0, 0, 0
+    for batch in batches:
+        totals, counts = forward_backward(hmms, batch, partial(visit, batch.graph.states))
+        lengths = np.array([len(batch.frames)]) if batch.lengths is None else batch.lengths
+        found = totals > -np.inf
+        transition_counts += counts
+        log_likelihood += float(totals[found].sum())
+        n_frames += int(lengths[found].sum())
+        n_failed += int((~found).sum())
+    return Statistics(moments, code_counts, transition_counts, log_likelihood, n_frames, n_failed)
+
+
+def accumulate_in_parallel(hmms: Hmms, batches: Sequence[Batch], workers: Workers) -> Statistics:
+    """As `accumulate`. The data alone decides the split, so any number of threads gives one sum."""
+    return reduce(add, workers.map(partial(accumulate, hmms), _tasks(batches)))
+
+
+def _tasks(batches: Sequence[Batch]) -> Iterator[list[Batch]]:
+    share = max(_FRAMES_PER_TASK, sum(len(batch.frames) for batch in batches) // 16)
+    task: list[Batch] = []
+    n_frames = 0
+    for batch in batches:
+        if n_frames >= share:
+            yield task
+            task, n_frames = [], 0
+        task.append(batch)
+        n_frames += len(batch.frames)
+    yield task
