@@ -2,16 +2,20 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from artic.core.audio import Audio
 from artic.core.errors import InputError
-from artic.core.labels import Tier
+from artic.core.labels import Labels, Tier
 from artic.core.recording import Recording
-from artic.core.skips import Skip, name_some
+from artic.core.skips import Skip, count_skips, name_some
+from artic.core.summaries import Summarised, Summary
+from artic.core.track import Track
 
 T = TypeVar("T", covariant=True)
+PARTS = ("audio", "articulation", "labels", "transcript")
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,13 @@ class Utterance:
         The path of the audio (or else articulation) file under the corpus, without extension.
     take
         Shared by the utterances that are one act of speaking, heard by several microphones.
+    labels, annotation
+        The phones, and every tier that the label files hold.
+    severity
+        The speaker's, from ``session.toml`` or as the corpus's authors rate it, such as
+        "control", "mild" or "severe".
+    channel, phone_tier
+        The audio channel and the tier of phones, where ``session.toml`` chooses them.
     """
 
     id: str
@@ -45,6 +56,17 @@ class Utterance:
     articulation: Source[Recording] | None = None
     labels: Source[Tier] | None = None
     transcript: Source[str] | None = None
+    annotation: Source[Labels] | None = None
+    laryngograph: Source[Audio] | None = None
+    epg: Source[Track] | None = None
+    severity: str | None = None
+    channel: int | None = None
+    phone_tier: str | None = None
+
+    @property
+    def paths(self) -> frozenset[Path]:
+        """The files that the utterance is read from."""
+        return frozenset(part.path for part in vars(self).values() if isinstance(part, Source))
 
     def read_audio(self) -> Audio:
         """Read the sound."""
@@ -52,15 +74,23 @@ class Utterance:
 
     def read_recording(self) -> Recording:
         """Read the sensor positions."""
-        return self._read(self.articulation, "articulation file (.pos or .ema)")
+        return self._read(self.articulation, "articulation file (such as .pos or .ema)")
 
     def read_phones(self) -> Tier:
         """Read the phone labels."""
         return self._read(self.labels, "label file (.lab, .phn or .TextGrid)")
 
+    def read_labels(self) -> Labels:
+        """Read every tier of intervals and of points. Without a label file there are none."""
+        return self.annotation.read() if self.annotation else Labels({})
+
+    def read_tiers(self) -> Mapping[str, Tier]:
+        """Read the tiers of intervals, by name, with their labels as written."""
+        return self.read_labels().tiers
+
     def read_text(self) -> str:
-        """Read the transcript."""
-        return self._read(self.transcript, "transcript (.txt)")
+        """Read the words that were to be spoken, without hints in square brackets."""
+        return self._read(self.transcript, "usable transcript (.txt)")
 
     def _read(self, source: Source[T] | None, what: str) -> T:
         if source is None:
@@ -69,13 +99,13 @@ class Utterance:
 
 
 @dataclass(frozen=True)
-class Corpus:
+class Corpus(Summarised):
     """The utterances in a folder, in the order of their ids.
 
     Attributes
     ----------
     layout
-        "folder", "mocha" or "torgo".
+        "folder", "mocha", "torgo", "timit", "nemours", "mngu0" or "haskins".
     skipped
         Files that belong to the corpus but cannot be used.
     """
@@ -83,7 +113,7 @@ class Corpus:
     root: Path
     layout: str
     utterances: tuple[Utterance, ...] = field(repr=False)
-    skipped: tuple[Skip, ...] = ()
+    skipped: tuple[Skip, ...] = field(default=(), repr=False)
 
     def __len__(self) -> int:
         return len(self.utterances)
@@ -92,12 +122,35 @@ class Corpus:
         return iter(self.utterances)
 
     def __getitem__(self, utterance_id: str) -> Utterance:
-        return self.select([utterance_id]).utterances[0]
+        return self.by_id.get(utterance_id) or self.select([utterance_id]).utterances[0]
 
-    @property
+    @cached_property
     def by_id(self) -> Mapping[str, Utterance]:
         """Every utterance under its id."""
         return {utterance.id: utterance for utterance in self.utterances}
+
+    @property
+    def speakers(self) -> Mapping[str, str | None]:
+        """Each speaker's name, and their severity if it is known."""
+        return dict(sorted({u.speaker: u.severity for u in self.utterances}.items()))
+
+    def describe_speakers(self) -> list[dict[str, Any]]:
+        """Return for each speaker the severity, and how many files of each kind there are."""
+        rows: dict[str, dict[str, Any]] = {
+            speaker: {"speaker": speaker, "severity": severity}
+            | dict.fromkeys(("utterances", *PARTS), 0)
+            for speaker, severity in self.speakers.items()
+        }
+        for utterance in self.utterances:
+            rows[utterance.speaker]["utterances"] += 1
+            for part in PARTS:
+                rows[utterance.speaker][part] += getattr(utterance, part) is not None
+        return list(rows.values())
+
+    def _summary(self) -> Summary:
+        facts = {"folder": self.root, "layout": self.layout, "utterances": len(self)}
+        rows = [row | {"severity": row["severity"] or ""} for row in self.describe_speakers()]
+        return Summary("Corpus", facts | count_skips(self.skipped), rows)
 
     def select(self, ids: Iterable[str]) -> "Corpus":
         """Return the corpus with only these utterances. An unknown id is an error."""

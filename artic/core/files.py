@@ -1,5 +1,6 @@
 """Reading whole files, and writing them atomically."""
 
+import mmap
 import os
 import re
 import uuid
@@ -13,11 +14,16 @@ from artic.core.errors import ArticError, InputError
 
 PathLike = str | os.PathLike[str]
 
-MAX_BYTES = 4 * 2**30
+MAX_BYTES = 16 * 2**30
 MAX_TEXT_BYTES = 64 * 2**20
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+OUTPUT_MARKER = ".artic-output"
+"""A folder with this file holds results, and is no part of a corpus that surrounds it."""
+
+# The first that fits is taken: guessing from the characters mistakes IPA and Chinese for noise.
+_ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252"]
+_WEB_PAGE = rb"(\xef\xbb\xbf)?\s*(<!--.*?-->\s*|<\?xml.*?>\s*)?<(!doctype html|html|head>)"
 _STAND_INS = {
-    rb"\s*<(!doctype html|html)": "a web page, not data. Download the file again",
+    _WEB_PAGE: "a web page, not data. Download the file again",
     rb"version https://git-lfs": "a Git LFS pointer, not data. Run `git lfs pull`",
 }
 
@@ -26,6 +32,8 @@ def read_bytes(path: Path, n_bytes: int = -1, *, limit: int = MAX_BYTES) -> byte
     """Return a file's content or its first bytes. An empty or oversized file is refused."""
     try:
         size = path.stat().st_size
+        if path.is_dir():
+            raise InputError(f"{path} is a folder. Name a file in it.")
         if size > limit:
             raise InputError(
                 f"{path} has {size >> 20} MB; the limit is {limit >> 20} MB. Split the file."
@@ -37,19 +45,34 @@ def read_bytes(path: Path, n_bytes: int = -1, *, limit: int = MAX_BYTES) -> byte
     if not data:
         raise InputError(f"{path} is empty. Copy it again from its source.")
     for pattern, what in _STAND_INS.items():
-        if re.match(pattern, data[:200], re.IGNORECASE):
+        if re.match(pattern, data[:500], re.IGNORECASE | re.DOTALL):
             raise InputError(f"{path} is {what}.")
     return data
 
 
-def read_text(path: Path, *, limit: int = MAX_TEXT_BYTES) -> str:
-    """Return a text file's content, with line feeds as line ends."""
-    match = from_bytes(
-        read_bytes(path, limit=limit), cp_isolation=_ENCODINGS, threshold=100.0, chunk_size=64
-    ).best()
+def map_bytes(path: Path) -> bytes | mmap.mmap:
+    """As `read_bytes`, but only the parts that are used are fetched. Copy what you keep."""
+    head = read_bytes(path, 4096)
+    if len(head) < 4096:
+        return head
+    with path.open("rb") as file:
+        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+
+
+def decode(path: Path, data: bytes) -> str:
+    """Return the bytes of a file as text, with line feeds as line ends."""
+    matches = from_bytes(
+        data, 1, 8, threshold=100.0, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+    )
+    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     if match is None or "\0" in (text := str(match)):
         raise InputError(f"{path} is not readable as text. Save it as plain text in UTF-8.")
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_text(path: Path, *, limit: int = MAX_TEXT_BYTES) -> str:
+    """Return a text file's content, with line feeds as line ends."""
+    return decode(path, read_bytes(path, limit=limit))
 
 
 @contextmanager

@@ -2,18 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import reduce
+from typing import Any
 
 import numpy as np
 
 from artic.core.arrays import Array, ReadOnlyArrays
 from artic.core.errors import InputError, check_choice
+from artic.core.summaries import Summarised, Summary
 
 ANATOMICAL = ("front", "left", "up")
 MIDSAGITTAL = ("front", "up")
+LETTERS = {"front": "x", "left": "y", "up": "z"}
+"""What each axis is called in the name of a column or channel."""
+_PER_SENSOR = ("positions", "orientations", "rolls", "fit_error", "filled")
 
 
 @dataclass(frozen=True, eq=False)
-class Recording(ReadOnlyArrays):
+class Recording(ReadOnlyArrays, Summarised):
     """One sweep of an articulograph.
 
     Attributes
@@ -37,6 +43,15 @@ class Recording(ReadOnlyArrays):
         Sensors that are known to track the head rather than speech.
     history
         What has been done to the data, oldest step first.
+    rolls
+        (time, sensor, axis) unit vectors at right angles to ``orientations``, for sensors with
+        six degrees of freedom; NaN for the others.
+    anatomical
+        False while the axes are only the device's own x, y and z, whatever ``axes`` says.
+    filled
+        (time, sensor) True where cleaning interpolated a sample.
+    head_error
+        (time,) residual of the head correction, in mm.
     """
 
     positions: Array = field(repr=False)
@@ -48,6 +63,10 @@ class Recording(ReadOnlyArrays):
     fit_error: Array | None = field(default=None, repr=False)
     references: tuple[str, ...] = ()
     history: tuple[str, ...] = ()
+    rolls: Array | None = field(default=None, repr=False)
+    anatomical: bool = True
+    filled: Array | None = field(default=None, repr=False)
+    head_error: Array | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -57,6 +76,10 @@ class Recording(ReadOnlyArrays):
                 f"positions must have shape (time, {len(self.sensors)}, {len(self.axes)}) for "
                 f"these sensors and axes; got {self.positions.shape}."
             )
+        shape = self.positions.shape
+        for name, n_dims in zip((*_PER_SENSOR, "head_error"), (3, 3, 3, 2, 2, 1), strict=True):
+            if (values := getattr(self, name)) is not None and values.shape != shape[:n_dims]:
+                raise InputError(f"{name} must have shape {shape[:n_dims]}; got {values.shape}.")
         if len(set(self.sensors)) < len(self.sensors):
             raise InputError(f"Each sensor needs its own name; got {', '.join(self.sensors)}.")
         if not 0 < self.rate < np.inf:
@@ -80,22 +103,68 @@ class Recording(ReadOnlyArrays):
     @property
     def missing(self) -> Array:
         """(time, sensor) True where a sample is missing."""
-        return np.asarray(np.isnan(self.positions).any(axis=2))
+        return reduce(np.logical_or, np.moveaxis(np.isnan(self.positions), 2, 0))
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """A name like "tongue_tip_x" for each axis of each sensor; x is front, y left, z up."""
+        return tuple(f"{sensor}_{LETTERS[axis]}" for sensor in self.sensors for axis in self.axes)
 
     def select(self, sensors: Sequence[str]) -> "Recording":
         """Return a copy with only these sensors, in this order."""
         for sensor in sensors:
             check_choice("sensor", sensor, self.sensors)
         index = [self.sensors.index(sensor) for sensor in sensors]
+        arrays = {name: getattr(self, name) for name in _PER_SENSOR}
         return replace(
             self,
-            positions=self.positions[:, index],
             sensors=tuple(sensors),
-            orientations=None if self.orientations is None else self.orientations[:, index],
-            fit_error=None if self.fit_error is None else self.fit_error[:, index],
             references=tuple(name for name in self.references if name in sensors),
+            **{name: values[:, index] for name, values in arrays.items() if values is not None},
         )
 
     def midsagittal(self) -> Array:
         """Return (time, sensor, 2) positions towards the front and upwards, in mm."""
         return self.positions[:, :, [self.axes.index(axis) for axis in MIDSAGITTAL]]
+
+    def describe_sensors(self) -> list[dict[str, Any]]:
+        """Return for each sensor its channel, role, missing samples, and mean and range in mm."""
+        from artic.core.sensors import role_of
+
+        rows = []
+        for index, (name, gaps) in enumerate(zip(self.sensors, self.missing.T, strict=True)):
+            seen = np.ascontiguousarray(self.positions[:, index].T).compress(~gaps, axis=1)
+            rows.append(
+                {
+                    "channel": index + 1,
+                    "name": name,
+                    "role": "reference" if name in self.references else role_of(name),
+                    "n_missing": int(gaps.sum()),
+                    "mean_mm": _rounded(seen.mean(axis=1, dtype=float)) if seen.size else None,
+                    "range_mm": _rounded(np.ptp(seen, axis=1)) if seen.size else None,
+                }
+            )
+        return rows
+
+    def _summary(self) -> Summary:
+        facts = {
+            "rate": f"{self.rate:g} Hz",
+            "duration": f"{self.duration:.3f} s ({self.n_samples} samples)",
+            "axes": ", ".join(self.axes) if self.anatomical else "the device's own",
+            "history": "; ".join(self.history),
+        }
+        rows = [
+            {
+                "sensor": row["name"],
+                "role": row["role"] or "",
+                "missing": f"{row['n_missing'] / max(self.n_samples, 1):.1%}",
+                "mean (mm)": ", ".join(f"{value:.1f}" for value in row["mean_mm"] or ()),
+                "range (mm)": ", ".join(f"{value:.1f}" for value in row["range_mm"] or ()),
+            }
+            for row in self.describe_sensors()
+        ]
+        return Summary("Recording", facts, rows)
+
+
+def _rounded(values: Array) -> list[float]:
+    return [round(value, 3) for value in values.tolist()]

@@ -99,7 +99,7 @@ def _samples(path: Path, data: bytes, offset: int, n_channels: int) -> Array:
 
 def _with_angles(name: str, values: Array, rate: float) -> Stored:
     with np.errstate(invalid="ignore"):
-        missing = ~values.any(axis=2) | ~np.isfinite(values[..., :3]).all(axis=2)
+        missing: Array = ~values.any(axis=2) | ~np.isfinite(values[..., :3]).all(axis=2)
         values = np.where(missing[..., None], np.float32(np.nan), values)
         azimuth, elevation = np.radians(values[..., 3]), np.radians(values[..., 4])
         level = np.cos(elevation)

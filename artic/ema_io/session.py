@@ -1,13 +1,15 @@
 """``session.toml``: what a lab knows and its files do not say."""
 
+import math
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
 from artic.core.errors import InputError, check_choice, check_range
-from artic.core.files import read_text
+from artic.core.files import OUTPUT_MARKER, read_text
 
 FILE_NAME = "session.toml"
 MM_PER_UNIT = {"m": 1000.0, "cm": 10.0, "mm": 1.0, "0.01 mm": 0.01, "um": 0.001}
@@ -20,13 +22,75 @@ DIRECTIONS = {
     "down": ("up", -1),
 }
 _LEVELS_SEARCHED = 5
-_KEYS: dict[str, dict[str, tuple[type, ...]]] = {
-    "head": {"reference": (list,)},
-    "ema": {"rate": (int, float), "unit": (str,), "axes": (list,)},
-    "audio": {"channel": (int,)},
-    "labels": {"tier": (str,)},
-    "corpus": {"simulated": (bool,)},
+# What each key holds. The key "*" stands for any key.
+_KEYS: dict[str, dict[str, str]] = {
+    "sensors": {"*": "text"},
+    "head": {"reference": "a list of names", "corrected": "true or false"},
+    "ema": {"rate": "a number", "unit": "text", "axes": "a list of names", "files": "text"},
+    "matrix": {
+        "variable": "text",
+        "columns": "a list of names",
+        "per_sensor": "a list of names",
+        "missing": "a number",
+    },
+    "audio": {"channel": "a whole number"},
+    "labels": {"tier": "text"},
+    "corpus": {"simulated": "true or false"},
+    "bite_plate": {"sweep": "text", "offset": "a list of numbers"}
+    | dict.fromkeys(("front", "back", "left", "right", "above", "origin"), "a name"),
+    "palate": {"file": "text", "sensor": "a name", "start": "a number", "end": "a number"},
+    "filters": {"*": "a number"},
+    "groups": {"*": "a name"},
+    "severity": {"*": "a name"},
 }
+_NOT_INHERITED = ("bite_plate", "palate")
+_Sections = dict[str, dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class BitePlate:
+    """The ``sweep`` with the bite plate, the sensors on it, and the ``offset`` of the origin."""
+
+    sweep: str | None = None
+    front: str | None = None
+    back: str | None = None
+    left: str | None = None
+    right: str | None = None
+    above: str | None = None
+    origin: str | None = None
+    offset: tuple[float, ...] = (0.0, 0.0, 0.0)
+
+
+@dataclass(frozen=True)
+class PalateTrace:
+    """The ``file`` with the palate, and which ``sensor`` traces it from ``start`` to ``end`` s."""
+
+    file: str | None = None
+    sensor: str | None = None
+    start: float | None = None
+    end: float | None = None
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """What the columns of a plain matrix or table hold.
+
+    Attributes
+    ----------
+    variable
+        Which one, in a ``.mat`` file with several.
+    columns
+        Names of the first columns or of all, such as "time" and "tongue_tip_x".
+    per_sensor
+        Names of each sensor's columns in the rest, such as "x", "y", "z" and "rms".
+    missing
+        The number that stands for a missing value.
+    """
+
+    variable: str | None = None
+    columns: tuple[str, ...] = ()
+    per_sensor: tuple[str, ...] = ()
+    missing: float | None = None
 
 
 @dataclass(frozen=True)
@@ -35,19 +99,28 @@ class Session:
 
     Attributes
     ----------
-    sensors
-        Names by channel, counted from 1.
-    reference
-        The sensors that track the head.
+    path
+        The nearest ``session.toml``. Paths in it count from its folder.
+    sensors, renames
+        Names by channel, counted from 1, and by the name that the file gives.
+    reference, corrected
+        The sensors that track the head, and whether the others are already relative to it.
     rate, unit, axes
         Of the articulation as stored: Hz, a key of `MM_PER_UNIT`, and for each stored axis the
         direction in which it grows, a key of `DIRECTIONS`.
+    files
+        A pattern like ``*.csv`` for the files that ``rate``, ``unit``, ``axes`` and ``matrix``
+        describe.
     channel
         The audio channel that holds the speech, counted from 1.
     tier
         The TextGrid tier that holds the phones.
     simulated
         Whether the data comes from a simulator.
+    filters
+        Low-pass cutoffs in Hz, for "speech", "reference" or a sensor.
+    groups, severity
+        By speaker.
     """
 
     path: Path | None = None
@@ -59,66 +132,145 @@ class Session:
     channel: int | None = None
     tier: str | None = None
     simulated: bool = False
+    renames: Mapping[str, str] = field(default_factory=dict)
+    corrected: bool | None = None
+    files: str | None = None
+    matrix: Matrix | None = None
+    bite_plate: BitePlate | None = None
+    palate: PalateTrace | None = None
+    filters: Mapping[str, float] = field(default_factory=dict)
+    groups: Mapping[str, str] = field(default_factory=dict)
+    severity: Mapping[str, str] = field(default_factory=dict)
+
+    def about(self, path: Path) -> "Session":
+        """Return the facts that hold for one articulation file."""
+        if self.files is None or fnmatchcase(path.name.casefold(), self.files.casefold()):
+            return self
+        return replace(self, rate=None, unit=None, axes=None, matrix=None)
+
+    def severity_of(self, speaker: str) -> str | None:
+        """Return a speaker's severity, however the name is capitalised."""
+        folded = {name.casefold(): level for name, level in self.severity.items()}
+        return self.severity.get(speaker) or folded.get(speaker.casefold())
 
 
-def find_session(folder: Path) -> Session:
-    """Read the nearest ``session.toml`` in a folder or the four folders above it."""
+def find_session(folder: Path, *, levels: int = _LEVELS_SEARCHED) -> Session:
+    """Read the ``session.toml`` files in a folder and the four folders above it.
+
+    Each section comes from the nearest file that has it; the bite plate and the palate come from
+    the nearest file alone. The search ends at a folder of artic's own results.
+    """
     folder = folder.absolute()
-    for parent in [folder, *folder.parents][:_LEVELS_SEARCHED]:
-        for name in (FILE_NAME, FILE_NAME.capitalize(), FILE_NAME.upper()):
-            if (parent / name).is_file():
-                return read_session(parent / name)
-    return Session()
+    folder = folder.resolve() if ".." in folder.parts else folder
+    nearest = None
+    sections: _Sections = {}
+    for parent in [folder, *folder.parents][:levels]:
+        names = (FILE_NAME, FILE_NAME.capitalize(), FILE_NAME.upper())
+        if path := next((parent / name for name in names if (parent / name).is_file()), None):
+            found = _read_sections(path)
+            if nearest:
+                found = {name: table for name, table in found.items() if name not in _NOT_INHERITED}
+            sections, nearest = found | sections, nearest or path
+        if (parent / OUTPUT_MARKER).exists():
+            break
+    return _as_session(nearest, sections)
 
 
 def read_session(path: Path) -> Session:
-    """Read and check a ``session.toml``. An unknown key is an error, as it is usually a slip."""
-    text = read_text(path) if path.stat().st_size else ""
+    """Read and check one ``session.toml``. An unknown key is an error, as it is usually a slip."""
+    return _as_session(path, _read_sections(path))
+
+
+def _read_sections(path: Path) -> _Sections:
+    text = "" if path.is_file() and not path.stat().st_size else read_text(path, limit=2**20)
     try:
-        return _parse(path, tomllib.loads(text))
-    except tomllib.TOMLDecodeError as error:
+        sections = {}
+        for typed, table in tomllib.loads(text).items():
+            check_choice("a section", name := _key(typed), _KEYS)
+            if not isinstance(table, dict) or name in sections:
+                raise InputError(f"{name} must be one section that starts with the line [{name}].")
+            sections[name] = _read_section(name, table)
+        return sections
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(
-            f'{path} is not valid TOML: {error}. Lines look like 7 = "tongue_tip", in plain quotes.'
+            f'{path} is not valid TOML: {error}. Lines look like 7 = "tongue_tip", in plain '
+            "quotes, and paths have / between folders."
         ) from None
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
 
-def _parse(path: Path, document: dict[str, Any]) -> Session:
+def _key(typed: str) -> str:
+    return typed.strip().casefold().replace("-", "_").replace(" ", "_")
+
+
+def _read_section(name: str, table: dict[str, Any]) -> dict[str, Any]:
+    kinds, values = _KEYS[name], {}
+    for typed, given in table.items():
+        key = typed.strip() if "*" in kinds else _key(typed)
+        if "*" not in kinds:
+            check_choice(f"a key of [{name}]", key, kinds)
+        kind = kinds.get("*") or kinds[key]
+        try:
+            values[key] = _as_kind(given, kind)
+        except ValueError:
+            raise InputError(f"{key} in [{name}] must be {kind}; got {given!r}.") from None
+    _check_section(name, values)
+    return values
+
+
+def _as_kind(value: Any, kind: str) -> Any:
+    """Return a value as its kind. Quotes around a number or a truth value do no harm."""
+    if kind.startswith("a list"):
+        items = value if isinstance(value, list) else str(value).split(",")
+        return tuple(_as_kind(item, "a name" if "names" in kind else "a number") for item in items)
+    if not (text := str(value).strip()) or isinstance(value, list | dict):
+        raise ValueError
+    if kind == "true or false":
+        return bool(["false", "true"].index(text.casefold()))
+    if "number" in kind:
+        if not math.isfinite(number := float(text)) or ("whole" in kind and number % 1):
+            raise ValueError
+        return int(number) if "whole" in kind else number
+    if not isinstance(value, str) and (kind == "text" or isinstance(value, bool)):
+        raise ValueError
+    return text
+
+
+def _check_section(name: str, values: dict[str, Any]) -> None:
+    if name == "sensors" and any(key.isdecimal() and not int(key) for key in values):
+        raise InputError('channels in [sensors] count from 1, like 7 = "tongue_tip"; got 0.')
+    for key, value in values.items():
+        if name == "filters":
+            check_range(f"{key} in [filters]", value, 0, 100_000)
+        elif (name, key) == ("ema", "rate"):
+            check_range(key, value, 10, 100_000)
+        elif (name, key) == ("audio", "channel"):
+            check_range(key, value, 1, 1024)
+        elif (name, key) == ("ema", "unit"):
+            values[key] = value.casefold().replace("\N{GREEK SMALL LETTER MU}", "u")
+            check_choice(key, values[key], MM_PER_UNIT)
+        elif (name, key) == ("ema", "axes"):
+            values[key] = tuple(axis.casefold() for axis in value)
+            for axis in values[key]:
+                check_choice("each of axes", axis, DIRECTIONS)
+        elif (name, key) == ("bite_plate", "offset") and len(value) != 3:
+            raise InputError(f"offset must be [front, left, up] in mm; got {list(value)}.")
+        elif (name, key) in (("bite_plate", "sweep"), ("palate", "file")):
+            values[key] = value.replace("\\", "/")
+
+
+def _as_session(path: Path | None, sections: _Sections) -> Session:
     values: dict[str, Any] = {}
-    for section, table in document.items():
-        section = section.casefold()
-        check_choice("a section", section, ["sensors", *_KEYS])
-        if not isinstance(table, dict):
-            raise InputError(f"{section} must be a section that starts with the line [{section}].")
-        if section == "sensors":
-            values["sensors"] = _sensor_names(table)
-            continue
-        for key, value in table.items():
-            key = key.casefold()
-            check_choice(f"a key of [{section}]", key, _KEYS[section])
-            if type(value) not in (kinds := _KEYS[section][key]):
-                raise InputError(f"{key} must be of type {kinds[-1].__name__}; got {value!r}.")
-            values[key] = tuple(map(str, value)) if isinstance(value, list) else value
-    if "rate" in values:
-        check_range("rate", values["rate"], 10, 100_000)
-    if "channel" in values:
-        check_range("channel", values["channel"], 1, 1024)
-    if "unit" in values:
-        values["unit"] = values["unit"].strip().casefold()
-        check_choice("unit", values["unit"], MM_PER_UNIT)
-    if "axes" in values:
-        values["axes"] = tuple(axis.strip().casefold() for axis in values["axes"])
-        for axis in values["axes"]:
-            check_choice("each of axes", axis, DIRECTIONS)
+    records = {"matrix": Matrix, "bite_plate": BitePlate, "palate": PalateTrace}
+    for name, table in sections.items():
+        if name == "sensors":
+            values["sensors"] = {int(key): new for key, new in table.items() if key.isdecimal()}
+            values["renames"] = {key: new for key, new in table.items() if not key.isdecimal()}
+        elif name in records:
+            values[name] = records[name](**table) if table else None
+        elif "*" in _KEYS[name]:
+            values[name] = table
+        else:
+            values |= table
     return Session(path, **values)
-
-
-def _sensor_names(table: dict[str, Any]) -> dict[int, str]:
-    for channel, name in table.items():
-        if not (channel.isdecimal() and int(channel) and isinstance(name, str) and name.strip()):
-            raise InputError(
-                f'a line of [sensors] is a channel from 1 and a name, like 7 = "tongue_tip"; '
-                f"got {channel} = {name!r}."
-            )
-    return {int(channel): name.strip() for channel, name in table.items()}

@@ -53,12 +53,13 @@ def _utterance(files: _Files, speaker: str) -> Utterance:
     folder, first = files.get("audio") or files["articulation"]
     sound, sweep, phones, text = (files[kind][1] if kind in files else None for kind in _SUFFIXES)
     session = files.get("articulation", (folder,))[0].session
+    reader = partial(articulation.read_recording, session=session)
     return Utterance(
         id=folder.id_of(first),
         speaker=speaker,
         take=folder.id_of(first),
         audio=folder.audio_source(sound),
-        articulation=sweep and Source(sweep, partial(articulation.read_recording, session=session)),
+        articulation=Source(sweep, reader) if sweep else None,
         labels=folder.label_source(phones, sound),
-        transcript=text and Source(text, read_transcript),
+        transcript=Source(text, read_transcript) if text else None,
     )

@@ -37,7 +37,7 @@ class Folder:
 
     def audio_source(self, path: Path | None) -> Source[Audio] | None:
         """Return a file as audio."""
-        return path and Source(path, partial(read_audio, channel=self.session.channel))
+        return Source(path, partial(read_audio, channel=self.session.channel)) if path else None
 
     def label_source(
         self, path: Path | None, audio: Path | None, sample_rates: tuple[int, ...] = ()
@@ -46,7 +46,7 @@ class Folder:
         reader = partial(
             read_phones, audio=audio, tier=self.session.tier, sample_rates=sample_rates
         )
-        return path and Source(path, reader)
+        return Source(path, reader) if path else None
 
 
 def list_folders(root: Path) -> list[Folder]:

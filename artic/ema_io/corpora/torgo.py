@@ -92,9 +92,9 @@ def _read_session(
                 speaker=speaker,
                 take=take,
                 audio=folder.audio_source(sound),
-                articulation=sweep and Source(sweep, reader),
+                articulation=Source(sweep, reader) if sweep else None,
                 labels=folder.label_source(files.get(f"phn_{microphone}"), sound, _LABEL_RATES),
-                transcript=prompt and Source(prompt, read_transcript),
+                transcript=Source(prompt, read_transcript) if prompt else None,
             )
 
 
