@@ -48,3 +48,9 @@ def tangential_speed(positions: ArrayLike, rate: float) -> Array:
 def length(vectors: Array) -> Array:
     """Return the length of vectors along the last axis."""
     return np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
+
+
+def unit(vectors: Array) -> Array:
+    """Return vectors along the last axis scaled to length 1; NaN for one without length."""
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return vectors / length(vectors)[..., None]

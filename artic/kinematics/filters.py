@@ -4,10 +4,10 @@ import math
 from functools import lru_cache
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 
 from artic.core.arrays import Array
+from artic.core.compiled import kernel
 from artic.core.errors import InputError, check_range
 
 ORDER = 4
@@ -81,7 +81,7 @@ def _butterworth(order: int, cutoff: float) -> Array:
     return np.array(sections)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _filter_rows(rows: Array, sections: Array, pad: int) -> None:
     n_samples = rows.shape[1]
     work = np.empty(n_samples + 2 * pad)
@@ -96,7 +96,7 @@ def _filter_rows(rows: Array, sections: Array, pad: int) -> None:
             start = stop + 1
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _filter_span(span: Array, sections: Array, pad: int, work: Array) -> None:
     # Less its chord the span is 0 at both ends, so its reflections repeat with period 2 * last.
     last = len(span) - 1
@@ -114,7 +114,7 @@ def _filter_span(span: Array, sections: Array, pad: int, work: Array) -> None:
         span[i] = work[pad + i] + first + slope * i
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"})
+@kernel
 def _two_sections(work: Array, first: Array, second: Array) -> None:
     """Run two sections in one loop, where the processor overlaps their recursions."""
     b0, b1, b2, a1, a2 = first

@@ -1,0 +1,51 @@
+"""What a recording's history says has been done to it.
+
+The wording of these steps is stored in files and read back here, so it must not change.
+"""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+
+from artic.core.recording import Recording
+
+HEAD_CORRECTED = "head-corrected"
+BITE_PLANE = "moved to the bite plane"
+MASKED = "masked faults"
+DRIFT_REMOVED = "removed drift"
+JAW_DECOUPLED = "decoupled from the jaw"
+BY_CARSTENS = "Carstens normpos."
+
+_OURS = re.compile(r"low-passed at ([\d.]+) Hz .*: ([\d,]+)")
+_CARSTENS = re.compile(r"Carstens normpos\.FIR_\w*?_(\d+)_(\d+)_\d+_\d+: ([\d, ]+)")
+
+
+def has_step(recording: Recording, step: str) -> bool:
+    """Tell whether a step that starts with these words has been taken."""
+    return any(entry.startswith(step) for entry in recording.history)
+
+
+def with_step(recording: Recording, step: str) -> Recording:
+    """Return the recording with one more step in its history."""
+    return replace(recording, history=(*recording.history, step))
+
+
+def filter_step(cutoff: float, order: int, columns: Iterable[int]) -> str:
+    """Describe a filter. It names channels, as sensors may be named afterwards."""
+    channels = ",".join(str(column + 1) for column in columns)
+    return (
+        f"low-passed at {cutoff:g} Hz (Butterworth, order {order} a pass, forwards and "
+        f"backwards), channels: {channels}"
+    )
+
+
+def cutoffs_applied(recording: Recording) -> dict[int, float]:
+    """Return, by column, the lowest frequency in Hz at which a filter has halved the amplitude."""
+    cutoffs: dict[int, float] = {}
+    for entry in recording.history:
+        if match := _OURS.fullmatch(entry) or _CARSTENS.fullmatch(entry.strip()):
+            *edges, channels = match.groups()
+            cutoff = sum(map(float, edges)) / len(edges)
+            for channel in map(int, re.findall(r"\d+", channels)):
+                cutoffs[channel - 1] = min(cutoff, cutoffs.get(channel - 1, cutoff))
+    return cutoffs
