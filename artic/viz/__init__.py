@@ -1,1 +1,8 @@
-"""Pictures: the 3D scene, the HTML player, flat figures, and pictures of models and results."""
+"""Pictures: the 3D scene, the HTML player, flat figures, and pictures of models and results.
+
+The public names are listed in ``__init__.pyi``, and each is imported when first used.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -3,10 +3,11 @@
 import io
 from base64 import b64encode
 from collections.abc import Iterable, Mapping
+from functools import partial
 from html import escape
 from numbers import Integral, Real
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from artic.core.files import PathLike, write_text
 
@@ -29,6 +30,14 @@ figcaption, .caption { color: #555; font-size: .9rem; margin: .3rem 0 }
 .note { border-left: 4px solid #e69f00; background: #fdf6e7; padding: .5rem .8rem }
 """
 _DOTS_AN_INCH = 160
+
+
+class Cell(NamedTuple):
+    """A table's ``value`` on a ``colour`` such as "#fde0c5", with a ``tooltip``."""
+
+    value: object
+    colour: str = ""
+    tooltip: str = ""
 
 
 class Report:
@@ -73,7 +82,7 @@ class Report:
     ) -> Self:
         """Add a table. An index that is more than row numbers is shown; missing values are blank.
 
-        Rows past ``max_rows`` are left out and counted under the table.
+        A value may be a `Cell`. Rows past ``max_rows`` are left out and counted under the table.
         """
         import pandas as pd
 
@@ -89,9 +98,7 @@ class Report:
         kinds = ["number" * all(map(_is_number, column)) for column in columns]
         head = "".join(_tag("th", _text(n, decimals), k) for n, k in zip(frame, kinds, strict=True))
         body = "".join(
-            "<tr>"
-            + "".join(_tag("td", _text(v, decimals), k) for v, k in zip(row, kinds, strict=True))
-            + "</tr>\n"
+            f"<tr>{''.join(map(partial(_cell, decimals), row, kinds))}</tr>\n"
             for row in zip(*columns, strict=True)
         )
         if caption:
@@ -139,7 +146,15 @@ def _tag(name: str, text: str, kind: str = "") -> str:
     return f"<{name}{attribute}>{escape(text)}</{name}>"
 
 
+def _cell(decimals: int, given: object, kind: str) -> str:
+    value, colour, tooltip = given if isinstance(given, Cell) else Cell(given)
+    attributes = {"class": kind, "style": colour and f"background:{colour}", "title": tooltip}
+    written = "".join(f' {name}="{escape(text)}"' for name, text in attributes.items() if text)
+    return f"<td{written}>{escape(_text(value, decimals))}</td>"
+
+
 def _is_number(value: object) -> bool:
+    value = value.value if isinstance(value, Cell) else value
     return value is None or (isinstance(value, Real) and not isinstance(value, bool))
 
 

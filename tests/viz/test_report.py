@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from matplotlib import pyplot
 from PIL import Image
 
-from artic.viz.report import Report
+from artic.viz.report import Cell, Report
 
 
 class Parsed(HTMLParser):
@@ -44,6 +44,11 @@ def test_numbers_gaps_and_index():
     frame = pd.DataFrame({"n": [3, 4], "p": [0.00012, np.nan], "rate": [1 / 3, 0.0]}, ["a", "b"])
     page = Parsed(Report("").table(frame).html())
     assert page.texts("td") == ["a", "3", "0.00012", "0.33", "b", "4", "", "0.00"]
+
+
+def test_cell_with_colour_and_tooltip():
+    html = Report("").table(pd.DataFrame({"TT": [Cell(0.5, "#fde0c5", '"gap"')]})).html()
+    assert 'style="background:#fde0c5" title="&quot;gap&quot;">0.50</td>' in html
 
 
 def test_rows_left_out_are_counted():

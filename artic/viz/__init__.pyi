@@ -1,0 +1,16 @@
+from .clips import Clip as Clip
+from .colours import sensor_colours as sensor_colours
+from .ellipses import plot_ellipses as plot_ellipses
+from .ellipses import plot_speakers as plot_speakers
+from .films import plot_scene as plot_scene
+from .graphics import NoGraphicsError as NoGraphicsError
+from .midsagittal import plot_midsagittal as plot_midsagittal
+from .player import write_player as write_player
+from .plotting import plot as plot
+from .reading import read_clip as read_clip
+from .repetitions import plot_repetitions as plot_repetitions
+from .report import Report as Report
+from .scene import Scene as Scene
+from .sheet import plot_sheet as plot_sheet
+from .traces import plot_spectrogram as plot_spectrogram
+from .traces import plot_traces as plot_traces

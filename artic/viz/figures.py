@@ -1,0 +1,78 @@
+"""What the flat figures share: new axes, the house style, and saving."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from artic.core.errors import InputError
+from artic.core.files import atomic
+from artic.viz.graphics import NO_DISPLAY, NoGraphicsError
+
+WIDTH = 7.0
+"""Of a figure across a journal's page, in inches."""
+TEXT: dict[str, Any] = {"fontsize": 8, "parse_math": False}
+"""For any writing that holds users' text, in which a $ is only a $."""
+
+
+def new_figure(width: float, height: float) -> Figure:
+    """Return a figure that pyplot knows, so that a notebook shows it."""
+    from matplotlib import pyplot
+
+    return pyplot.figure(figsize=(width, height), layout="constrained")
+
+
+def one_axes(ax: Axes | None, width: float, height: float) -> Axes:
+    """Return the given axes, or new ones, in the house style."""
+    ax = ax or new_figure(width, height).add_subplot()
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.tick_params(labelsize=8)
+    return ax
+
+
+def given_axes(axes: Any, names: Sequence[str]) -> list[Axes]:
+    """Return the user's axes as a list, if there is one for each named panel."""
+    axes = list(np.ravel(axes))
+    if len(axes) != len(names):
+        raise InputError(f"Give {len(names)} axes, for {', '.join(names)}; got {len(axes)}.")
+    return axes
+
+
+def write_title(ax: Axes, title: str) -> None:
+    """Write a title above the axes' left edge."""
+    ax.set_title(title, loc="left", fontsize=9, parse_math=False)
+
+
+def add_legend(ax: Axes, handles: Sequence[Any], names: Sequence[str]) -> None:
+    """Put a legend to the right of the axes."""
+    legend = ax.legend(
+        handles, [" "] * len(names), loc="upper left", bbox_to_anchor=(1, 1), frameon=False
+    )
+    for text, name in zip(legend.get_texts(), names, strict=True):
+        text.set(text=name, **TEXT)  # matplotlib would hide a name that starts with _
+
+
+def save_figure(path: Path, figure: Figure) -> None:
+    """Write a figure at 300 dots an inch, with text that stays text, as journals ask."""
+    with matplotlib.rc_context({"pdf.fonttype": 42}), atomic(path) as temporary:
+        figure.savefig(temporary, dpi=300)
+
+
+def deliver(draw: Callable[[], Any], path: Path | None) -> None:
+    """Save the figure of the axes that ``draw`` returns, or without a path show it."""
+    from matplotlib import pyplot
+
+    if path is None and pyplot.get_backend().casefold() == "agg":
+        raise NoGraphicsError(NO_DISPLAY)
+    figure = np.ravel(draw())[0].figure.figure
+    if path is None:
+        pyplot.show()
+        return
+    try:
+        save_figure(path, figure)
+    finally:
+        pyplot.close(figure)

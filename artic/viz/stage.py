@@ -1,0 +1,177 @@
+"""What stands around the 3D scene: the ruled box, the camera and the writing."""
+
+from collections.abc import Iterable
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+import numpy as np
+import pyvista as pv
+from matplotlib.ticker import MaxNLocator
+
+from artic.core.arrays import Array
+from artic.viz.clips import Clip
+from artic.viz.colouring import Colouring
+from artic.viz.colours import BONE, FAINT, INK, MUTED, SEQUENTIAL
+from artic.viz.shapes import axis_titles
+
+# From where the camera looks, and which way is then up in the picture.
+VIEWS = {
+    "oblique": ((0.72, -1.0, 0.42), (0, 0, 1)),
+    "side": ((0.0, -1.0, 0.0), (0, 0, 1)),
+    "top": ((0.0, 0.0, 1.0), (0, 1, 0)),
+    "front": ((1.0, 0.0, 0.0), (0, 0, 1)),
+}
+_FONT = str(Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf"))  # It has IPA.
+_KEY_START = 0.83
+_FRAME = np.array([[0.11, 0.14], [_KEY_START - 0.07, 0.9]])  # what the box may fill of the picture
+
+
+class Stage:
+    """A plotter with equal, ruled axes around a clip."""
+
+    def __init__(self, clip: Clip, size: tuple[int, int], *, off_screen: bool) -> None:
+        theme = pv.themes.DocumentTheme()
+        # In a notebook pyvista would otherwise start a web server.
+        self.plotter: Any = pv.Plotter(
+            notebook=False, off_screen=off_screen, window_size=list(size), theme=theme
+        )
+        self.plotter.enable_parallel_projection()
+        self.clip, self.size = clip, size
+        self.unit = min(size[0] / 900, size[1] / 600)
+        """Pixels for each pixel of a picture of 900 by 600."""
+        self._rulers: list[Any] = []
+        self._ticks = [
+            _ticks(low, high, np.ptp(clip.box, axis=0).max()) for low, high in clip.box.T
+        ]
+        self._add_walls()
+
+    def add_lines(self, lines: Iterable[Any], colour: str, width: float, **options: Any) -> None:
+        """Draw (point, 3) lines."""
+        mesh = join_lines([np.asarray(line, float) for line in lines])
+        self.plotter.add_mesh(
+            mesh, color=colour, line_width=width * self.unit, lighting=False, **options
+        )
+
+    def write(self, text: str, x: float, y: float, size: float = 14, colour: str = INK) -> Any:
+        """Write at a place given as parts of the picture's width and height."""
+        actor = pv.Text(plain(text), position=(x, y))
+        actor.GetPositionCoordinate().SetCoordinateSystemToNormalizedViewport()
+        actor.position = (x, y)
+        return self._add_text(actor, size, colour, "left")
+
+    def tag(self, text: str) -> Any:
+        """Return writing that hangs under whatever ``position`` it is given."""
+        label = self._add_text(pv.Label("\n" + plain(text)), 12, INK, "center")
+        label.prop.justification_vertical = "top"
+        return label
+
+    def add_key(self, colouring: Colouring) -> None:
+        """Explain the colours."""
+        clip = self.clip
+        rows = [("▬", *row) for row in colouring.key.items()]
+        if not (colouring.key or colouring.scale):
+            rows = [("●", name, clip.colours[name]) for name in clip.recording.sensors]
+        rows += [("▬", "palate", BONE)] * (clip.palate is not None)
+        rows += [("□", "bite plane", MUTED)] * clip.bite_plane
+        pitch = min(0.04, 0.8 / (len(rows) or 1))
+        for row, (mark, name, colour) in enumerate(rows):
+            size = min(14, 480 * pitch, 230 / (len(name) or 1))
+            self.write(mark, _KEY_START, 0.88 - row * pitch, 15, colour)
+            self.write(name, _KEY_START + 0.023, 0.88 - row * pitch, size)
+        if colouring.scale:
+            title, low, high = colouring.scale
+            self.write(title, _KEY_START, 0.41)
+            bar = self.plotter.add_scalar_bar(
+                mapper=pv.DataSetMapper(pv.PolyData()), vertical=True, n_labels=0, width=0.05,
+                height=0.25, position_x=_KEY_START, position_y=0.12,
+            )  # fmt: skip
+            bar.SetLookupTable(pv.LookupTable(SEQUENTIAL))
+            for value in MaxNLocator(4).tick_values(low, high):
+                if low <= value <= high > low:
+                    height = 0.12 + 0.25 * (value - low) / (high - low)
+                    self.write(f"{value:g}", _KEY_START + 0.028, height, 13)
+
+    def look(self, view: str) -> None:
+        """Turn the camera to a view, fill the picture, and number the axes that it shows."""
+        towards, upwards = (np.array(vector, float) for vector in VIEWS[view])
+        towards /= np.linalg.norm(towards)
+        right = np.cross(upwards, towards)
+        screen = np.array([right, np.cross(towards, right)]) / np.linalg.norm(right)
+        extent = np.ptp(np.array(list(product(*self.clip.box.T))) @ screen.T, axis=0)
+        pixel = (extent / (np.diff(_FRAME, axis=0)[0] * self.size)).max()
+        shift = (0.5 - _FRAME.mean(axis=0)) * self.size * pixel
+        focus = self.clip.box.mean(axis=0) + shift @ screen
+        distance = 3 * np.ptp(self.clip.box, axis=0).max()
+        self.plotter.camera_position = [focus + distance * towards, focus, upwards]
+        self.plotter.camera.parallel_scale = pixel * self.size[1] / 2
+        self.plotter.reset_camera_clipping_range()
+        self._number_axes(screen, pixel * self.unit)
+
+    def _number_axes(self, screen: Array, pixel: float) -> None:
+        self.plotter.remove_actor(self._rulers, render=False)
+        self._rulers = []
+        low, high = self.clip.box
+        corners = [low, [high[0], low[1], low[2]], low]
+        if not screen[0, 1]:  # From above, the left axis is the upright one.
+            corners[1] = low
+        for axis, title in enumerate(axis_titles(self.clip.recording)):
+            along = screen[:, axis]
+            if np.linalg.norm(along) < 0.1 or low[axis] == high[axis]:
+                continue
+            corner = np.array(corners[axis], float)
+            upright = abs(along[0]) < 1e-6
+            outwards = np.array([along[1], -along[0]]) / np.linalg.norm(along) * (-1) ** upright
+            step = pixel * outwards @ screen
+            ticks = self._ticks[axis]
+            if axis == 1 and corner[0] == high[0] and screen[0, 0]:
+                ticks = ticks[ticks > low[1]]  # That corner has a number of the front axis.
+            spacing = np.linalg.norm(along) * np.ptp(ticks[:2]) / pixel if len(ticks) > 1 else 99
+            for tick in ticks[:: 1 + int(26 / spacing)]:
+                corner[axis] = tick
+                self._mark(f"{tick + 0:g}".replace("-", "\N{MINUS SIGN}"), corner + 19 * step, 13)
+            corner[axis] = (low[axis] + high[axis]) / 2
+            label = self._mark(f"{title} (mm) →", corner + 48 * step, 15, INK)
+            label.prop.orientation = float(np.degrees(np.arctan2(along[1], along[0])))
+
+    def _mark(self, text: str, point: Array, size: float, colour: str = MUTED) -> Any:
+        label = self._add_text(pv.Label(text, position=point), size, colour, "center")
+        self._rulers.append(label)
+        return label
+
+    def _add_text(self, actor: Any, size: float, colour: str, side: str) -> Any:
+        actor.prop.set_font_file(_FONT)
+        actor.prop.font_size, actor.prop.color = round(size * self.unit), colour
+        actor.prop.justification_horizontal, actor.prop.justification_vertical = side, "center"
+        self.plotter.renderer.AddViewProp(actor)
+        return actor
+
+    def _add_walls(self) -> None:
+        """Rule the floor and the two far walls."""
+        low, high = self.clip.box
+        lines = []
+        for wall, depth in enumerate([low[0], high[1], low[2]]):
+            for ruled in {0, 1, 2} - {wall}:
+                for tick in [low[ruled], *self._ticks[ruled], high[ruled]]:
+                    line = self.clip.box.copy()
+                    line[:, wall], line[:, ruled] = depth, tick
+                    lines.append(line)
+        self.add_lines(lines, FAINT, 1)
+
+
+def join_lines(lines: list[Array]) -> Any:
+    """Return one mesh of several (point, 3) lines."""
+    ends = np.cumsum([len(line) for line in lines])
+    cells = [np.r_[len(line), end - len(line) : end] for line, end in zip(lines, ends, strict=True)]
+    return pv.PolyData(np.vstack(lines), lines=np.concatenate(cells))
+
+
+def plain(text: str) -> str:
+    """Return text that VTK will not read as a formula or a table."""
+    return " ".join(text.split()).replace("$", r"\$").replace("|", "\N{DIVIDES}")
+
+
+def _ticks(low: float, high: float, longest: float) -> Array:
+    step = np.ptp(MaxNLocator(11, steps=[1, 2, 5]).tick_values(0, longest)[:2])
+    return step * np.arange(np.ceil(low / step), np.floor(high / step) + 1)
