@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from html import escape
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from artic.core.recording import Recording
 from artic.viz import shapes
 
 PHONES = "phones"
+_MAX_NOTEBOOK_SECONDS = 60
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +43,17 @@ class Clip(ReadOnlyArrays):
     tiers: Mapping[str, Tier] = field(default_factory=dict, repr=False)
     palate: Array | None = field(default=None, repr=False)
     bite_plane: bool = False
+
+    def _repr_html_(self) -> str:
+        """Show the player in a notebook, or the recording's summary if it is long."""
+        from artic.viz.player import player_page
+
+        if self.end - self.start > _MAX_NOTEBOOK_SECONDS:
+            return self.recording._repr_html_()
+        return (
+            '<iframe sandbox="allow-scripts" style="width:100%;height:860px;border:0" '
+            f'title="artic player" srcdoc="{escape(player_page(self))}"></iframe>'
+        )
 
     @cached_property
     def positions(self) -> Array:

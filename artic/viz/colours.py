@@ -13,7 +13,7 @@ FLESH = "#b5656b"
 BONE = "#8a8378"
 SEQUENTIAL = "viridis"
 
-# From the palettes of Okabe and Ito and of Paul Tol.
+# From the palettes of Okabe and Ito and of Paul Tol, picked to differ under each dichromacy.
 _BY_ROLE = {
     "tongue_tip": "#d55e00",
     "lower_lip": "#0072b2",
@@ -25,7 +25,7 @@ _BY_ROLE = {
     "velum": "#cc79a7",
     "tongue_blade": "#882255",
     "left_lip": "#ddcc77",
-    "right_lip": "#555555",
+    "right_lip": "#666633",
 }
 PALETTE = tuple(_BY_ROLE.values())
 _HEAD = "#999999"

@@ -11,12 +11,17 @@ from matplotlib.figure import Figure
 
 from artic.core.errors import InputError
 from artic.core.files import atomic
+from artic.viz.fonts import installed_fallbacks
 from artic.viz.graphics import NO_DISPLAY, NoGraphicsError
 
 WIDTH = 7.0
 """Of a figure across a journal's page, in inches."""
-TEXT: dict[str, Any] = {"fontsize": 8, "parse_math": False}
-"""For any writing that holds users' text, in which a $ is only a $."""
+
+
+def writing(size: float = 8) -> dict[str, Any]:
+    """Return the style of all writing. In users' text a $ is only a $, and any script shows."""
+    families = [*matplotlib.rcParams["font.family"], *installed_fallbacks()]
+    return {"fontsize": size, "parse_math": False, "fontfamily": families}
 
 
 def new_figure(width: float, height: float) -> Figure:
@@ -44,7 +49,7 @@ def given_axes(axes: Any, names: Sequence[str]) -> list[Axes]:
 
 def write_title(ax: Axes, title: str) -> None:
     """Write a title above the axes' left edge."""
-    ax.set_title(title, loc="left", fontsize=9, parse_math=False)
+    ax.set_title(title, loc="left", **writing(9))
 
 
 def add_legend(ax: Axes, handles: Sequence[Any], names: Sequence[str]) -> None:
@@ -53,12 +58,15 @@ def add_legend(ax: Axes, handles: Sequence[Any], names: Sequence[str]) -> None:
         handles, [" "] * len(names), loc="upper left", bbox_to_anchor=(1, 1), frameon=False
     )
     for text, name in zip(legend.get_texts(), names, strict=True):
-        text.set(text=name, **TEXT)  # matplotlib would hide a name that starts with _
+        text.set(text=name, **writing())  # matplotlib would hide a name that starts with _
 
 
 def save_figure(path: Path, figure: Figure) -> None:
     """Write a figure at 300 dots an inch, with text that stays text, as journals ask."""
-    with matplotlib.rc_context({"pdf.fonttype": 42}), atomic(path) as temporary:
+    with (
+        matplotlib.rc_context({"pdf.fonttype": 42, "svg.fonttype": "none"}),
+        atomic(path) as temporary,
+    ):
         figure.savefig(temporary, dpi=300)
 
 

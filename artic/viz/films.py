@@ -16,7 +16,7 @@ from artic.core.errors import ArticError, InputError, check_range
 from artic.core.files import PathLike, atomic
 from artic.core.workers import progress
 from artic.viz.clips import Clip
-from artic.viz.reading import ClipOptions, ClipSource, read_clip
+from artic.viz.reading import ClipOptions, ClipSource, read_clip, report_clip
 from artic.viz.scene import Scene
 
 FRAME_RATE = 25
@@ -59,6 +59,7 @@ def plot_scene(
     if suffix == ".mp4" and not find_spec("av"):
         raise ArticError("MP4 films need PyAV. Run `pip install av`, or write a .gif or .html.")
     clip = read_clip(source, **options)
+    report_clip(clip)
     is_film = suffix in MAX_SECONDS
     times = frame_times(clip, speed, suffix) if is_film else np.empty(0)
     with Scene(
@@ -122,7 +123,8 @@ def write_mp4(path: Path, scene: Scene, times: Array, speed: float) -> None:
         av.open(str(temporary), "w", options={"movflags": "+faststart"}) as film,
     ):
         video = film.add_stream("libx264", FRAME_RATE, {"crf": "20", "preset": "veryfast"})
-        video.width, video.height, video.pix_fmt = width, height, "yuv420p"
+        codec = video.codec_context
+        codec.width, codec.height, codec.pix_fmt = width, height, "yuv420p"
         if audio:
             sound = film.add_stream("aac", _SOUND_RATE, layout="mono")
             film.mux(sound.encode(_sound_frame(audio, speed)))

@@ -9,7 +9,6 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.collections import LineCollection
 from matplotlib.colors import Normalize
 from matplotlib.lines import Line2D
-from matplotlib.patheffects import withStroke
 
 from artic.core.arrays import Array
 from artic.core.errors import check_range
@@ -17,12 +16,13 @@ from artic.viz import shapes
 from artic.viz.clips import Clip
 from artic.viz.colouring import Colouring, colour_paths
 from artic.viz.colours import BONE, FLESH, INK, MUTED, SEQUENTIAL
-from artic.viz.figures import TEXT, WIDTH, add_legend, one_axes, write_title
-from artic.viz.reading import ClipOptions, ClipSource, read_clip
+from artic.viz.figures import WIDTH, add_legend, one_axes, write_title, writing
+from artic.viz.naming import place_names
+from artic.viz.reading import ClipOptions, ClipSource, read_clip, report_clip
 
 SIDE = [0, 2]
 _MAX_SEGMENTS = 15_000
-_HALO = [withStroke(linewidth=2, foreground="white")]
+_HALO = {"facecolor": "white", "alpha": 0.7, "linewidth": 0, "pad": 0.5}
 
 
 def plot_midsagittal(
@@ -60,6 +60,7 @@ def draw_paths(
 ) -> Axes:
     """Draw the paths, the sensors and the tongue on axes from `side_axes`."""
     colouring = colour_paths(clip, colour, phones)
+    report_clip(clip)
     if time is not None:
         check_range("time", time, clip.start, clip.end)
     pose = clip.centres if time is None else clip.pose(time)
@@ -68,7 +69,7 @@ def draw_paths(
     for index, sensor in enumerate(clip.recording.sensors):
         path = positions[:, index]
         if colour == "sensor":
-            ax.plot(*path.T, color=clip.colours[sensor], linewidth=width, label=sensor)
+            ax.plot(*path.T, color=clip.colours[sensor], linewidth=width, alpha=0.8, label=sensor)
         else:
             segments = np.stack([path[:-1], path[1:]], axis=1)
             rgb = colouring.rgb[::step][:-1, index]
@@ -80,7 +81,8 @@ def draw_paths(
     faces = [clip.colours[s] if colour == "sensor" else INK for s in clip.recording.sensors]
     ax.scatter(pose[:, 0], pose[:, 2], s=22, c=faces, edgecolors="white", linewidths=0.7, zorder=4)
     extents = clip.ranges[:, :, SIDE].transpose(1, 0, 2)
-    name_clouds(ax, dict(zip(clip.recording.sensors, extents, strict=True)))
+    anchors = np.where(np.isnan(pose), clip.centres, pose)[:, SIDE]
+    name_clouds(ax, dict(zip(clip.recording.sensors, extents, strict=True)), anchors, clip.palate)
     _explain(ax, colouring)
     return ax
 
@@ -92,17 +94,17 @@ def side_axes(ax: Axes | None, clip: Clip, box: Array) -> Axes:
     ax = one_axes(ax, WIDTH, min(0.8 * WIDTH * height / width + 0.8, WIDTH))
     front, _, up = shapes.axis_titles(clip.recording)
     ax.set(xlim=box[:, 0], ylim=box[:, 1], aspect="equal")
-    ax.set_xlabel(f"{front} (mm) →", **TEXT)
-    ax.set_ylabel(f"{up} (mm) →", **TEXT)
+    ax.set_xlabel(f"{front} (mm) →", **writing())
+    ax.set_ylabel(f"{up} (mm) →", **writing())
     write_title(ax, clip.title)
     if clip.palate is not None:
         ax.plot(*clip.palate.T, color=BONE, linewidth=2, solid_capstyle="round", label="palate")
         ax.annotate("palate", tuple(clip.palate[clip.palate[:, 1].argmax()]), (0, 4), color=MUTED,
-                    textcoords="offset points", ha="center", **TEXT)  # fmt: skip
+                    textcoords="offset points", ha="center", **writing())  # fmt: skip
     if clip.bite_plane:
         ax.axhline(0, color=MUTED, linewidth=0.6, linestyle=(0, (5, 3)), zorder=1)
         ax.annotate("bite plane", (box[0, 0], 0), (3, 2), textcoords="offset points", color=MUTED,
-                    **TEXT)  # fmt: skip
+                    **writing())  # fmt: skip
     return ax
 
 
@@ -115,28 +117,18 @@ def draw_tongue(
             ax.plot(*curve.through(pose).T, color=colour, linewidth=width, zorder=3)
 
 
-def name_clouds(ax: Axes, extents: Mapping[str, Array]) -> None:
-    """Write each name under or over its (2, 2) extent, where it hides least."""
-    size = np.array([np.ptp(ax.get_xlim()), np.ptp(ax.get_ylim())])
-    mm_a_point = (size / ax.get_position(original=True).size / ax.figure.bbox.size).max()
-    mm_a_point *= ax.figure.dpi / 72
-    taken: list[Array] = []
-
-    def hidden(box: Array, others: Sequence[Array]) -> float:
-        shared = (np.minimum(box[1], o[1]) - np.maximum(box[0], o[0]) for o in others)
-        return float(sum(np.maximum(sides, 0).prod() for sides in shared))
-
-    for name, (low, high) in extents.items():
-        half = np.array([2.3 * len(name) + 1, 5.5]) * mm_a_point
-        middle, reach = (low + high) / 2, (high - low) / 2 + half
-        places = [middle + reach * way for way in [(0, -1), (0, 1), (-1, 0), (1, 0)]]
-        places += [places[0] - [0, 2 * half[1]], places[1] + [0, 2 * half[1]]]
-        inside = np.transpose([ax.get_xlim(), ax.get_ylim()]) + np.array([half, -half])
-        boxes = [np.clip(place, *inside) + np.array([-half, half]) for place in places]
-        costs = [9 * hidden(box, taken) + hidden(box, list(extents.values())) for box in boxes]
-        taken.append(boxes[int(np.argmin(costs + 0.1 * half.prod() * np.arange(len(boxes))))])
-        ax.annotate(name, tuple(taken[-1].mean(axis=0)), ha="center", va="center", color=INK,
-                    path_effects=_HALO, zorder=5, **TEXT)  # fmt: skip
+def name_clouds(
+    ax: Axes, extents: Mapping[str, Array], anchors: Array, palate: Array | None
+) -> None:
+    """Write each name beside its (2, 2) extent, with a line to its anchor if that is needed."""
+    frame = np.transpose([ax.get_xlim(), ax.get_ylim()])
+    pixels = np.multiply(ax.get_position(original=True).size, ax.figure.bbox.size)
+    em = 8 * ax.figure.dpi / 72 * (np.ptp(frame, axis=0) / pixels).max()
+    for name, place in zip(extents, place_names(extents, anchors, frame, em, palate), strict=True):
+        ax.annotate(name, tuple(place.middle), ha="center", va="center", color=INK, bbox=_HALO,
+                    zorder=5, **writing())  # fmt: skip
+        if place.pointer is not None:
+            ax.plot(*place.pointer.T, color=INK, linewidth=0.4, zorder=3.5)
 
 
 def _explain(ax: Axes, colouring: Colouring) -> None:
@@ -147,5 +139,5 @@ def _explain(ax: Axes, colouring: Colouring) -> None:
         title, low, high = colouring.scale
         scale = ScalarMappable(Normalize(low, high), SEQUENTIAL)
         bar = ax.figure.colorbar(scale, cax=ax.inset_axes((1.02, 0.1, 0.02, 0.8)))
-        bar.set_label(title, **TEXT)
+        bar.set_label(title, **writing())
         bar.ax.tick_params(labelsize=8)

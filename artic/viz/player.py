@@ -20,7 +20,7 @@ from artic.core.errors import InputError
 from artic.core.files import PathLike, write_text
 from artic.viz import colours, shapes
 from artic.viz.clips import Clip
-from artic.viz.reading import ClipOptions, ClipSource, read_clip
+from artic.viz.reading import ClipOptions, ClipSource, read_clip, report_clip
 
 MAX_SECONDS = 3600
 _SCRIPTS = ("clip.js", "mouth.js", "spectrogram.js", "timeline.js", "transport.js", "main.js")
@@ -32,7 +32,9 @@ _MISSING = -32768
 
 def write_player(source: ClipSource, out: PathLike, **options: Unpack[ClipOptions]) -> None:
     """Write the player of one utterance. ``source`` and the options are as for `read_clip`."""
-    write_text(Path(out), player_page(read_clip(source, **options)))
+    clip = read_clip(source, **options)
+    report_clip(clip)
+    write_text(Path(out), player_page(clip))
 
 
 def player_page(clip: Clip) -> str:

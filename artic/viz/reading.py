@@ -17,8 +17,9 @@ from artic.core.errors import InputError
 from artic.core.files import PathLike
 from artic.core.labels import Interval, Tier
 from artic.core.recording import Recording
-from artic.core.sensors import role_of, speech_sensors
+from artic.core.sensors import find_sensor, role_of, speech_sensors
 from artic.core.skips import Skip, name_some, report_skips
+from artic.kinematics.history import BITE_PLANE, has_step
 from artic.simulate.utterances import SimulatedUtterance
 from artic.viz.clips import PHONES, Clip
 from artic.viz.colours import sensor_colours
@@ -102,7 +103,7 @@ def read_clip(
     if "simulated" in whole.history and "simulated" not in title.casefold():
         title = f"{title} (simulated)".strip()
     if bite_plane is None:
-        bite_plane = any("bite pla" in step.replace("-", " ") for step in whole.history)
+        bite_plane = has_step(whole, BITE_PLANE)
     tiers = {name: _overlapping(tier, start, end) for name, tier in found.tiers.items()}
     offset = sound_start if audio is None else 0.0
     return Clip(
@@ -117,12 +118,10 @@ def find_sensors(recording: Recording, wanted: Sequence[str]) -> list[str]:
     """Return the sensors that these names, roles or channel numbers stand for."""
     found = []
     for given in [wanted] if isinstance(wanted, str) else map(str, wanted):
-        key = given.strip().casefold()
+        role = role_of(given)
+        named = find_sensor(given, recording.sensors)
         matches = (
-            [name for name in recording.sensors if name == given]
-            or [name for name in recording.sensors if name.casefold() == key]
-            or [name for n, name in enumerate(recording.sensors, 1) if str(n) == key]
-            or [name for name in recording.sensors if (role_of(name) or "") == role_of(given)]
+            [named] if named else [s for s in recording.sensors if role and role_of(s) == role]
         )
         if not matches:
             raise InputError(f"There is no sensor {given!r} among {', '.join(recording.sensors)}.")
@@ -137,8 +136,14 @@ def report_clip(clip: Clip) -> None:
         for name, count in zip(clip.recording.sensors, clip.strays.sum(axis=0), strict=True)
         if count
     )
+    logger = logging.getLogger("artic")
+    if not clip.recording.anatomical:
+        logger.warning(
+            "These are the device's own axes, so the head may lie at any angle. `artic clean` "
+            "turns it upright with a bite plate; or give axes under [ema] in session.toml."
+        )
     if not clip.curves and not any(map(role_of, clip.recording.sensors)):
-        logging.getLogger("artic").info(
+        logger.info(
             "To draw the tongue and lips, name the sensors in a session.toml beside the data: "
             'under [sensors], lines like 7 = "tongue_tip".'
         )

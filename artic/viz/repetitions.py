@@ -16,7 +16,15 @@ from artic.core.labels import Interval, is_silence
 from artic.core.skips import Skip, report_skips
 from artic.viz.clips import Clip
 from artic.viz.colours import INK, sensor_colours
-from artic.viz.figures import TEXT, WIDTH, add_legend, given_axes, new_figure, one_axes, write_title
+from artic.viz.figures import (
+    WIDTH,
+    add_legend,
+    given_axes,
+    new_figure,
+    one_axes,
+    write_title,
+    writing,
+)
 from artic.viz.reading import ClipSource
 from artic.viz.tokens import Many, ManyOptions, group_title, map_clips, one_speaker
 from artic.viz.traces import signal_of, signal_title
@@ -85,8 +93,8 @@ def plot_repetitions(
     colours = sensor_colours(sensor for sensor, _ in curves) | dict(clip.colours)
     for ax, ((sensor, component), values) in zip(panels, curves.items(), strict=True):
         _draw(ax, values, colours[sensor])
-        ax.set_ylabel(f"{sensor}\n{signal_title(clip, component)}", **TEXT)
-    panels[-1].set_xlabel("time (% of the repetition)", **TEXT)
+        ax.set_ylabel(f"{sensor}\n{signal_title(clip, component)}", **writing())
+    panels[-1].set_xlabel("time (% of the repetition)", **writing())
     write_title(panels[0], group_title(speaker, clip, label or text or "repetitions"))
     return panels
 

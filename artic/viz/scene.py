@@ -84,9 +84,10 @@ class Scene:
         self._add_pose(orientations, moving)
         self._stage.add_key(colouring)
         self._stage.write(clip.title, 0.02, 0.96, 16)
-        self._clock = self._stage.write("", 0.02, 0.035, colour=MUTED)
-        self.move_to(self._first_time)
+        letters = {c for tier in clip.tiers.values() for _, _, label in tier for c in label}
+        self._clock = self._stage.write("".join(letters), 0.02, 0.035, colour=MUTED)
         self._stage.look(view)
+        self.move_to(self._first_time)
 
     def __enter__(self) -> Self:
         return self
@@ -98,13 +99,10 @@ class Scene:
         """Put the sensors, tongue and lips where they are at a time. What is missing vanishes."""
         from artic.viz.stage import join_lines, plain
 
-        sample, pose = self.clip.sample_at(time), self.clip.pose(time)
+        sample, pose = self.clip.sample_at(time), self.clip.pose(time) + self._stage.lift
         present = np.isfinite(pose.sum(axis=1))
         for ball, point, is_present in zip(self._balls, np.nan_to_num(pose), present, strict=True):
             ball.position, ball.visibility = point, bool(is_present)
-        for tag, ball in zip(self._tags, self._balls, strict=False):
-            tag.position = ball.position
-            tag.SetVisibility(ball.visibility)
         for curve, actor in zip(self.clip.curves, self._tubes, strict=True):
             radius = self._radius * (0.62 if curve.part == "tongue" else 0.3)
             whole = present[list(curve.sensors)].all()
@@ -118,6 +116,7 @@ class Scene:
                 self._needles, join_lines(lines).tube(radius=self._radius / 5) if lines else None
             )
         if self._trails:
+            self._trails.position = 0.7 * self._stage.lift
             last = -1 if sample is None else sample
             span = slice(max(0, last - round(_TRAIL * self.clip.recording.rate)), last + 1)
             _refill(self._trails, path_mesh(self.clip.positions[span], self._colouring.rgb[span]))
@@ -132,11 +131,15 @@ class Scene:
         """Open the window, with a time slider and a key for each view, until it is closed."""
         clip, stage = self.clip, self._stage
         slider = self.plotter.add_slider_widget(
-            self.move_to, (clip.start, clip.end), self._first_time, pointa=(0.3, 0.035),
-            pointb=(0.97, 0.035), color=MUTED, interaction_event="always", slider_width=0.02,
-            tube_width=0.004,
+            self.move_to, (clip.start, clip.end), value=self._first_time, pointa=(0.3, 0.035),
+            pointb=(0.97, 0.035), color=MUTED, interaction_event="always", slider_width=0.035,
+            tube_width=0.014,
         ).GetRepresentation()  # fmt: skip
         slider.ShowSliderLabelOff()
+        slider.SetEndCapLength(0)
+        slider.SetEndCapWidth(0)
+        slider.SetSliderLength(0.015)
+        slider.GetTubeProperty().SetColor(0.8, 0.8, 0.8)
 
         def step(seconds: float) -> None:
             slider.SetValue(slider.GetValue() + seconds)
@@ -150,15 +153,18 @@ class Scene:
             bind(key, stage.look, view)
         bind("Left", step, -0.01)
         bind("Right", step, 0.01)
-        stage.write("← → step   o oblique   i side   t top   q quit", 0.63, 0.96, 13, MUTED)
+        stage.write("← →: step · o: oblique · i: side · t: top · q: quit", 0.6, 0.96, 13, MUTED)
         self.plotter.enable_terrain_style(mouse_wheel_zooms=True)
+        self.plotter.iren.style.AddObserver("EndInteractionEvent", lambda *_: stage.relabel())
         self.plotter.show(title=clip.title)
 
     def _add_paths(self, colouring: Colouring, moving: bool) -> None:
         positions, step = shapes.thin(self.clip.positions, _MAX_PATH_SAMPLES)
-        rgb = colouring.rgb[::step]
-        if (mesh := path_mesh(positions, 1 - 0.3 * (1 - rgb) if moving else rgb)) is not None:
-            self._add_coloured(mesh, 1.2 if moving or self.clip.end - self.clip.start > 20 else 1.7)
+        rgb, see_through = colouring.rgb[::step], moving and not self.plotter.off_screen
+        pale = moving and not see_through  # which films render faster
+        if (mesh := path_mesh(positions, 1 - 0.3 * (1 - rgb) if pale else rgb)) is not None:
+            thin = moving or self.clip.end - self.clip.start > 20
+            self._add_coloured(mesh, 1.2 if thin else 1.7).prop.opacity = 0.3 if see_through else 1
 
     def _add_coloured(self, mesh: Any, width: float) -> Any:
         width *= self._stage.unit
@@ -196,9 +202,10 @@ class Scene:
         sensors = self.clip.recording.sensors
         if self._colouring.key or self._colouring.scale:  # Colour then says something else.
             self._balls = [add(MUTED) for _ in sensors]
-            self._tags = [self._stage.tag(name) for name in sensors]
+            pose = self.clip.centres if moving else self.clip.pose(self._first_time)
+            self._stage.anchors = np.where(np.isnan(pose), self.clip.centres, pose)
         else:
-            self._balls, self._tags = [add(self.clip.colours[name]) for name in sensors], []
+            self._balls = [add(self.clip.colours[name]) for name in sensors]
         self._tubes = [add(BONE if c.part == "jaw" else FLESH) for c in self.clip.curves]
         self._needles = add(INK) if orientations else None
         seed = path_mesh(self.clip.centres[None], self._colouring.rgb[:1])

@@ -2,10 +2,8 @@
 
 from collections.abc import Iterable
 from itertools import product
-from pathlib import Path
 from typing import Any
 
-import matplotlib
 import numpy as np
 import pyvista as pv
 from matplotlib.ticker import MaxNLocator
@@ -13,7 +11,9 @@ from matplotlib.ticker import MaxNLocator
 from artic.core.arrays import Array
 from artic.viz.clips import Clip
 from artic.viz.colouring import Colouring
-from artic.viz.colours import BONE, FAINT, INK, MUTED, SEQUENTIAL
+from artic.viz.colours import BONE, FAINT, FLESH, INK, MUTED, SEQUENTIAL
+from artic.viz.fonts import font_file
+from artic.viz.naming import place_names
 from artic.viz.shapes import axis_titles
 
 # From where the camera looks, and which way is then up in the picture.
@@ -23,7 +23,7 @@ VIEWS = {
     "top": ((0.0, 0.0, 1.0), (0, 1, 0)),
     "front": ((1.0, 0.0, 0.0), (0, 0, 1)),
 }
-_FONT = str(Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf"))  # It has IPA.
+_LIFT = 12.0  # mm
 _KEY_START = 0.83
 _FRAME = np.array([[0.11, 0.14], [_KEY_START - 0.07, 0.9]])  # what the box may fill of the picture
 
@@ -41,16 +41,20 @@ class Stage:
         self.clip, self.size = clip, size
         self.unit = min(size[0] / 900, size[1] / 600)
         """Pixels for each pixel of a picture of 900 by 600."""
+        self.anchors: Array | None = None
+        """(sensor, 3) where the sensors' names point, if they are written in the scene."""
+        self.lift = np.zeros(3)
+        """A step towards the camera: unseen itself, it keeps the tongue in front of its paths."""
         self._rulers: list[Any] = []
         self._ticks = [
             _ticks(low, high, np.ptp(clip.box, axis=0).max()) for low, high in clip.box.T
         ]
         self._add_walls()
 
-    def add_lines(self, lines: Iterable[Any], colour: str, width: float, **options: Any) -> None:
-        """Draw (point, 3) lines."""
+    def add_lines(self, lines: Iterable[Any], colour: str, width: float, **options: Any) -> Any:
+        """Draw (point, 3) lines, and return their actor."""
         mesh = join_lines([np.asarray(line, float) for line in lines])
-        self.plotter.add_mesh(
+        return self.plotter.add_mesh(
             mesh, color=colour, line_width=width * self.unit, lighting=False, **options
         )
 
@@ -61,18 +65,13 @@ class Stage:
         actor.position = (x, y)
         return self._add_text(actor, size, colour, "left")
 
-    def tag(self, text: str) -> Any:
-        """Return writing that hangs under whatever ``position`` it is given."""
-        label = self._add_text(pv.Label("\n" + plain(text)), 12, INK, "center")
-        label.prop.justification_vertical = "top"
-        return label
-
     def add_key(self, colouring: Colouring) -> None:
         """Explain the colours."""
         clip = self.clip
         rows = [("▬", *row) for row in colouring.key.items()]
         if not (colouring.key or colouring.scale):
             rows = [("●", name, clip.colours[name]) for name in clip.recording.sensors]
+        rows += [("▬", "tongue", FLESH)] * any(curve.part == "tongue" for curve in clip.curves)
         rows += [("▬", "palate", BONE)] * (clip.palate is not None)
         rows += [("□", "bite plane", MUTED)] * clip.bite_plane
         pitch = min(0.04, 0.8 / (len(rows) or 1))
@@ -88,7 +87,7 @@ class Stage:
                 height=0.25, position_x=_KEY_START, position_y=0.12,
             )  # fmt: skip
             bar.SetLookupTable(pv.LookupTable(SEQUENTIAL))
-            for value in MaxNLocator(4).tick_values(low, high):
+            for value in MaxNLocator(5, steps=[1, 2, 5]).tick_values(low, high):
                 if low <= value <= high > low:
                     height = 0.12 + 0.25 * (value - low) / (high - low)
                     self.write(f"{value:g}", _KEY_START + 0.028, height, 13)
@@ -106,34 +105,65 @@ class Stage:
         distance = 3 * np.ptp(self.clip.box, axis=0).max()
         self.plotter.camera_position = [focus + distance * towards, focus, upwards]
         self.plotter.camera.parallel_scale = pixel * self.size[1] / 2
-        self.plotter.reset_camera_clipping_range()
-        self._number_axes(screen, pixel * self.unit)
+        self.plotter.camera.clipping_range = (0.1 * distance, 2 * distance)
+        if self.plotter.off_screen:  # A window's camera turns, which would show the step.
+            self.lift = _LIFT * towards
+        self.relabel()
 
-    def _number_axes(self, screen: Array, pixel: float) -> None:
+    def relabel(self) -> None:
+        """Number the axes and name the sensors to suit where the camera now is."""
+        camera = self.plotter.camera
+        screen = pv.array_from_vtkmatrix(camera.GetViewTransformMatrix())[:2, :3]
+        pixel = 2 * camera.parallel_scale / self.size[1] * self.unit
         self.plotter.remove_actor(self._rulers, render=False)
         self._rulers = []
+        self._number_axes(screen, pixel)
+        if self.anchors is not None:
+            self._name_sensors(self.anchors, screen, 12 * pixel)
+
+    def _name_sensors(self, anchors: Array, screen: Array, em: float) -> None:
+        clip = self.clip
+
+        def extent(points: Array) -> Array:
+            seen = points @ screen.T
+            return np.array([np.nanmin(seen, axis=0) - em / 2, np.nanmax(seen, axis=0) + em / 2])
+
+        paths = np.where(clip.strays[..., None], np.nan, clip.positions).transpose(1, 0, 2)
+        extents = dict(zip(clip.recording.sensors, map(extent, paths), strict=True))
+        frame = extent(np.array(list(product(*clip.box.T))))
+        roof = None if clip.roof is None else clip.roof @ screen.T
+        places = place_names(extents, anchors @ screen.T, frame, em, roof)
+        for name, anchor, (middle, pointer) in zip(extents, anchors, places, strict=True):
+            depth = anchor - anchor @ screen.T @ screen
+            self._mark(plain(name), depth + middle @ screen, 12, INK)
+            if pointer is not None:
+                self._rulers.append(self.add_lines([depth + pointer @ screen], MUTED, 0.7))
+
+    def _number_axes(self, screen: Array, pixel: float) -> None:
+        """Write each axis's numbers along the box's outermost edge, under it or to its left."""
         low, high = self.clip.box
-        corners = [low, [high[0], low[1], low[2]], low]
-        if not screen[0, 1]:  # From above, the left axis is the upright one.
-            corners[1] = low
+        corners = np.array(list(product(*self.clip.box.T)))
+        written: list[Array] = []
         for axis, title in enumerate(axis_titles(self.clip.recording)):
             along = screen[:, axis]
-            if np.linalg.norm(along) < 0.1 or low[axis] == high[axis]:
+            if np.linalg.norm(along) * (high[axis] - low[axis]) < 40 * pixel:
                 continue
-            corner = np.array(corners[axis], float)
-            upright = abs(along[0]) < 1e-6
-            outwards = np.array([along[1], -along[0]]) / np.linalg.norm(along) * (-1) ** upright
-            step = pixel * outwards @ screen
-            ticks = self._ticks[axis]
-            if axis == 1 and corner[0] == high[0] and screen[0, 0]:
-                ticks = ticks[ticks > low[1]]  # That corner has a number of the front axis.
+            backwards, upright = along[0] < -1e-6, abs(along[0]) < 1e-6
+            reading = along / np.linalg.norm(along) * (-1 if backwards else 1)
+            step = pixel * np.array([reading[1], -reading[0]]) * (-1 if upright else 1) @ screen
+            corner, ticks = corners[(corners @ step).argmax()].copy(), self._ticks[axis]
             spacing = np.linalg.norm(along) * np.ptp(ticks[:2]) / pixel if len(ticks) > 1 else 99
-            for tick in ticks[:: 1 + int(26 / spacing)]:
+            earlier = written.copy()
+            for tick in ticks[:: 1 + int(30 / spacing)]:
                 corner[axis] = tick
-                self._mark(f"{tick + 0:g}".replace("-", "\N{MINUS SIGN}"), corner + 19 * step, 13)
+                point = corner + 19 * step
+                if all(np.linalg.norm(screen @ (point - p)) > 32 * pixel for p in earlier):
+                    written.append(point)
+                    self._mark(f"{tick + 0:g}".replace("-", "\N{MINUS SIGN}"), point, 13)
             corner[axis] = (low[axis] + high[axis]) / 2
-            label = self._mark(f"{title} (mm) →", corner + 48 * step, 15, INK)
-            label.prop.orientation = float(np.degrees(np.arctan2(along[1], along[0])))
+            text = f"← {title} (mm)" if backwards else f"{title} (mm) →"
+            label = self._mark(text, corner + 48 * step, 15, INK)
+            label.prop.orientation = float(np.degrees(np.arctan2(reading[1], reading[0])))
 
     def _mark(self, text: str, point: Array, size: float, colour: str = MUTED) -> Any:
         label = self._add_text(pv.Label(text, position=point), size, colour, "center")
@@ -141,7 +171,7 @@ class Stage:
         return label
 
     def _add_text(self, actor: Any, size: float, colour: str, side: str) -> Any:
-        actor.prop.set_font_file(_FONT)
+        actor.prop.set_font_file(font_file(actor.input))
         actor.prop.font_size, actor.prop.color = round(size * self.unit), colour
         actor.prop.justification_horizontal, actor.prop.justification_vertical = side, "center"
         self.plotter.renderer.AddViewProp(actor)

@@ -16,7 +16,7 @@ from artic.viz import shapes
 from artic.viz.clips import Clip
 from artic.viz.colouring import speeds
 from artic.viz.colours import FAINT, INK, MUTED
-from artic.viz.figures import TEXT, WIDTH, given_axes, new_figure, one_axes, write_title
+from artic.viz.figures import WIDTH, given_axes, new_figure, one_axes, write_title, writing
 from artic.viz.reading import ClipOptions, ClipSource, find_sensors, read_clip
 
 if TYPE_CHECKING:
@@ -87,7 +87,7 @@ def plot_traces(
     for ax in panels:
         ax.set_xlim(clip.start, clip.end)
         ax.tick_params(labelbottom=ax is panels[-1], bottom=ax is panels[-1])
-    panels[-1].set_xlabel("time (s)", **TEXT)
+    panels[-1].set_xlabel("time (s)", **writing())
     write_title(panels[0], clip.title)
     return panels
 
@@ -152,9 +152,9 @@ def draw_tier(ax: Axes, tier: Tier, name: str, span: tuple[float, float]) -> Non
         start, end = max(start, span[0]), min(end, span[1])
         size = min(8, (end - start) * points_a_second / (0.58 * len(label) or 1))
         if label and size >= 4:
-            ax.text((start + end) / 2, 0.48, label, ha="center", va="center", fontsize=size,
-                    color=MUTED if is_silence(label) else INK, parse_math=False,
-                    in_layout=False)  # fmt: skip
+            colour = MUTED if is_silence(label) else INK
+            ax.text((start + end) / 2, 0.48, label, ha="center", va="center", color=colour,
+                    in_layout=False, **writing(size))  # fmt: skip
     _name_row(ax, name)
     ax.set(ylim=(0, 1), yticks=[])
     ax.spines[:].set_visible(False)
@@ -173,9 +173,9 @@ def _limits(clip: Clip, values: Array) -> Array:
 
 
 def _name_row(ax: Axes, name: str) -> None:
-    ax.set_ylabel(name, rotation=0, ha="right", va="center", **TEXT)
+    ax.set_ylabel(name, rotation=0, ha="right", va="center", **writing())
     ax.yaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 4, 5]))
-    ax.yaxis.set_label_coords(-0.06, 0.5)
+    ax.yaxis.set_label_coords(-0.075, 0.5)
 
 
 def _draw_trace(ax: Axes, clip: Clip, values: Array, colour: str) -> None:
