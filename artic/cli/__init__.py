@@ -10,7 +10,18 @@ from typing import Annotated
 import typer
 
 import artic
-from artic.cli import files, pictures, recognition, sessions
+from artic.cli import (
+    adaptation,
+    evaluation,
+    files,
+    inversion,
+    pictures,
+    recognition,
+    sessions,
+    topologies,
+    training,
+    words,
+)
 from artic.core.errors import ArticError
 
 app = typer.Typer(
@@ -20,8 +31,24 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for group in (files, sessions, pictures, recognition):
+for group in (
+    files,
+    sessions,
+    pictures,
+    training,
+    adaptation,
+    topologies,
+    words,
+    recognition,
+    evaluation,
+    inversion,
+):
     app.add_typer(group.app)
+
+_experiments = typer.Typer(no_args_is_help=True)
+for group in (adaptation, topologies, words, inversion):
+    _experiments.add_typer(group.experiments)
+app.add_typer(_experiments, name="experiment", help="Run a published experiment on a corpus.")
 
 
 def _print_version(wanted: bool) -> None:

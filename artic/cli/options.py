@@ -15,3 +15,9 @@ Jobs = Annotated[
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 OutFolder = Annotated[Path, typer.Option("--out", metavar="DIR", help="Where results go.")]
+ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="The file that train wrote.")]
+OutModel = Annotated[Path, typer.Option("--out", metavar="MODEL", help="The model file to write.")]
+LexiconFile = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="A word and its phones on each line. By default CMUdict."),
+]

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from artic.core.arrays import Array, ReadOnlyArrays
+from artic.core.labels import Tier
 
 STEP = 0.01
 
@@ -28,6 +29,20 @@ def frame_at(seconds: ArrayLike, step: float) -> Array:
 def frame_centres(n_frames: int, step: float) -> Array:
     """Return (time,) the centre of each frame, in seconds."""
     return (np.arange(n_frames) + 0.5) * step
+
+
+def labels_at(tier: Tier, times: Array) -> Array:
+    """Return the label that holds each time, or "" where none does.
+
+    >>> from artic.core.labels import Interval
+    >>> labels_at((Interval(0.0, 0.01, "a"),), frame_centres(2, 0.01)).tolist()
+    ['a', '']
+    """
+    starts = np.array([-np.inf, *(interval.start for interval in tier)])
+    ends = np.array([-np.inf, *(interval.end for interval in tier)])
+    index = np.searchsorted(starts, times + 1e-8, "right") - 1
+    labels = np.array(["", *(interval.label for interval in tier)], object)
+    return labels[np.where(times + 1e-8 < ends[index], index, 0)]
 
 
 @dataclass(frozen=True, eq=False)

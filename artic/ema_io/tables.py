@@ -1,6 +1,7 @@
 """Writing tables that are safe to open in a spreadsheet."""
 
 import csv
+import io
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,7 +9,7 @@ from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
 
-from artic.core.files import PathLike, atomic
+from artic.core.files import PathLike, write_text
 
 # A sign alone (such as SAMPA's @) and a plain number cannot be formulas.
 _FORMULA = re.compile(r"(?![-+]?[\d.]+$)(\s*[=+\-@].|[\t\r])", re.DOTALL)
@@ -41,14 +42,16 @@ def write_table(
         Each a sequence of values, or a mapping from column to value. None, NaN and absent keys
         give empty cells, real numbers get 9 significant digits, and text stays text.
     """
-    with (
-        atomic(Path(path)) as temporary,
-        temporary.open("w", encoding="utf-8", errors="surrogateescape", newline="") as file,
-    ):
-        writer = csv.writer(file)
-        writer.writerow(map(as_cell, columns))
-        for row in rows:
-            writer.writerow(map(_cell, map(row.get, columns) if isinstance(row, Mapping) else row))
+    write_text(Path(path), format_table(columns, rows))
+
+
+def format_table(columns: Sequence[str], rows: Iterable[Sequence[Any] | Mapping[str, Any]]) -> str:
+    """Return the text that `write_table` writes."""
+    writer = csv.writer(text := io.StringIO())
+    writer.writerow(map(as_cell, columns))
+    for row in rows:
+        writer.writerow(map(_cell, map(row.get, columns) if isinstance(row, Mapping) else row))
+    return text.getvalue()
 
 
 def _cell(value: Any) -> str:

@@ -8,8 +8,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from artic.core.arrays import Array
 from artic.core.audio import Audio
+from artic.core.corpus import Utterance
 from artic.core.errors import InputError, check_range
 from artic.core.frames import STEP, Frames, frame_at, frame_centres
+from artic.features.projection import Projection, modulations
 
 _PRE_EMPHASIS = 0.97
 _REFERENCE_RATE = 16_000
@@ -54,6 +56,22 @@ class MfccSettings:
         """Number of columns before the differences."""
         return self.n_cepstra + self.energy
 
+    def extract(self, utterance: Utterance) -> tuple[Array, float]:
+        """Return (time, static) an utterance's features, and its length in seconds."""
+        audio = utterance.read_audio()
+        try:
+            return compute_cepstra(audio, self), audio.duration
+        except InputError as error:
+            raise InputError(f"{utterance.id}: {error}") from None
+
+    def widen(self) -> Projection:
+        """Return the slow changes of each column over 17 frames, from which LDA chooses."""
+        return modulations(self.n_static, context=8, n_bases=8)
+
+    def describe(self) -> str:
+        """Return a few words for a summary."""
+        return f"{self.n_static} MFCCs up to {self.high:g} Hz every {1000 * self.step:g} ms"
+
 
 MFCC_42 = MfccSettings()
 MFCC_39 = MfccSettings(window=0.025, energy=False)
@@ -80,6 +98,8 @@ def compute_cepstra(audio: Audio, settings: MfccSettings) -> Array:
             f"audio at {audio.rate} Hz lacks the band up to {settings.high:g} Hz that these "
             "features use. Train the model on audio of this rate."
         )
+    if audio.duration < settings.step:
+        raise InputError("the audio lasts less than one frame. Check the recording.")
     window, filters, cosines = _transforms(settings, audio.rate)
     width, n_bins = round(settings.window * audio.rate), len(filters)
     centres = frame_centres(int(frame_at(audio.duration, settings.step)), settings.step)
@@ -121,10 +141,15 @@ def _transforms(settings: MfccSettings, rate: int) -> tuple[Array, Array, Array]
     window = np.pad(np.hamming(width), (0, size - width))
     hertz = np.fft.rfftfreq(size, 1 / rate)
     hertz = hertz[hertz <= settings.high]
-    mels, (low, high) = np.log1p(hertz / 700), np.log1p(np.array([settings.low, settings.high]) / 700)
+    mels, (low, high) = (
+        np.log1p(hertz / 700),
+        np.log1p(np.array([settings.low, settings.high]) / 700),
+    )
     peaks, spacing = np.linspace(low, high, settings.n_filters + 2, retstep=True)
     filters = np.maximum(1 - np.abs(mels[:, None] - peaks[1:-1]) / spacing, 0)
-    filters *= np.abs(1 - _PRE_EMPHASIS * np.exp(2j * np.pi * hertz / _REFERENCE_RATE))[:, None] ** 2
+    filters *= (
+        np.abs(1 - _PRE_EMPHASIS * np.exp(2j * np.pi * hertz / _REFERENCE_RATE))[:, None] ** 2
+    )
     filters = np.column_stack([filters, np.ones(len(hertz))]) * 2 * size / (window**2).sum()
 
     bands = (np.arange(settings.n_filters) + 0.5) * np.pi / settings.n_filters

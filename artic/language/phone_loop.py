@@ -35,11 +35,12 @@ def loop_probabilities(counts: Array, loop: str) -> Array:
     check_choice("loop", loop, LOOPS)
     unigram = np.ones(len(counts)) if loop == "uniform" else counts.sum(axis=0) + 1
     unigram /= unigram.sum()
-    if loop in ("uniform", "unigram"):
-        return np.tile(unigram, (len(counts), 1))
-    n_followers = (counts > 0).sum(axis=1, keepdims=True)
-    backed_off = np.maximum(n_followers, 1) if loop == "bigram" else n_followers == 0
-    smoothed = counts + backed_off * unigram
+    smoothed = np.tile(unigram, (len(counts), 1))
+    if loop in ("bigram", "raw-bigram"):
+        n_followers = (counts > 0).sum(axis=1, keepdims=True)
+        backed_off = np.maximum(n_followers, 1) if loop == "bigram" else n_followers == 0
+        smoothed = counts + backed_off * unigram
+    smoothed[-1, -1] = 0  # No utterance is empty.
     return smoothed / smoothed.sum(axis=1, keepdims=True)
 
 

@@ -25,6 +25,23 @@ class Topology(ReadOnlyArrays):
         """Number of emitting states."""
         return len(self.probabilities) - 1
 
+    @cached_property
+    def min_frames(self) -> int:
+        """The fewest frames that the phone can last."""
+        arcs = self.probabilities > 0
+        reached = arcs[-1]
+        for n_frames in range(self.n_states):
+            if reached[-1]:
+                return n_frames
+            reached = arcs[reached].any(axis=0)
+        return self.n_states
+
+    @property
+    def occupancy(self) -> Array:
+        """(state,) the expected number of frames in each state, in one token of the phone."""
+        inner = self.probabilities[:-1, :-1]
+        return np.linalg.solve(np.eye(self.n_states) - inner.T, self.probabilities[-1, :-1])
+
 
 def left_to_right(n_states: int, stay: float = 0.6) -> Topology:
     """Return a chain in which each state repeats with probability ``stay``, or moves on.

@@ -69,7 +69,8 @@ class Scorer:
             seen = None
             if codes is not None and (shares := self._shares[index]) is not None:
                 seen = np.array(codes[:, index], np.int64)
-                kernels.keep_observed(terms, offsets, states, seen, stream.code_components, shares)
+                chosen = np.asarray(stream.code_components)
+                kernels.keep_observed(terms, offsets, states, seen, chosen, shares)
             peaks, totals = np.empty((2, len(states), len(frames)), np.float32)
             kernels.mix(terms, offsets, peaks, totals)
             peaks += np.log(totals)

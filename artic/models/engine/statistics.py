@@ -65,7 +65,13 @@ def accumulate(hmms: Hmms, batches: Iterable[Batch]) -> Statistics:
     def visit(states: Array, _: slice, scores: Scores, occupancy: Array) -> None:
         for part, table, counts in zip(scores.streams, moments, code_counts, strict=True):
             kernels.add_moments(
-                part.frames, occupancy, part.terms, part.totals, part.offsets, part.components, table
+                part.frames,
+                occupancy,
+                part.terms,
+                part.totals,
+                part.offsets,
+                part.components,
+                table,
             )
             if part.codes is not None:
                 kernels.add_codes(occupancy, states, part.codes, counts)
@@ -83,9 +89,22 @@ def accumulate(hmms: Hmms, batches: Iterable[Batch]) -> Statistics:
     return Statistics(moments, code_counts, transition_counts, log_likelihood, n_frames, n_failed)
 
 
-def accumulate_in_parallel(hmms: Hmms, batches: Sequence[Batch], workers: Workers) -> Statistics:
+def accumulate_in_parallel(
+    hmms: Hmms, batches: Sequence[Batch], workers: Workers, description: str | None = None
+) -> Statistics:
     """As `accumulate`. The data alone decides the split, so any number of threads gives one sum."""
-    return reduce(add, workers.map(partial(accumulate, hmms), _tasks(batches)))
+    return reduce(add, workers.map(partial(accumulate, hmms), _tasks(batches), description))
+
+
+def occupancies(hmms: Hmms, batch: Batch) -> Array:
+    """Return (time, state) P(state | all frames), for the states of the batch's graph."""
+    shares = np.zeros((len(batch.frames), len(batch.graph.states)), np.float32)
+
+    def visit(frames: slice, _: Scores, occupancy: Array) -> None:
+        shares[frames] = occupancy.T
+
+    forward_backward(hmms, batch, visit)
+    return shares
 
 
 def _tasks(batches: Sequence[Batch]) -> Iterator[list[Batch]]:

@@ -132,14 +132,16 @@ def trace_back(
             best, chosen = -np.inf, -1
             for arc in range(offsets[node], offsets[node + 1]):
                 if row[sources[arc]] + weights[arc] > best:
-                    best, chosen = row[sources[arc]] + weights[arc], np.int64(sources[arc])
+                    best, chosen = row[sources[arc]] + weights[arc], np.int64(sources[arc])  # type: ignore[assignment]
             node = chosen
             entered[t] = columns[node] < 0
     return node
 
 
 @kernel
-def start_scores(offsets: Array, sources: Array, weights: Array, columns: Array, best_only: bool) -> Array:
+def start_scores(
+    offsets: Array, sources: Array, weights: Array, columns: Array, best_only: bool
+) -> Array:
     """Return each node's score before the first frame: the junctions that node 0 leads to."""
     initial = np.full(len(columns), -np.inf)
     initial[0] = 0

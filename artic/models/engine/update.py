@@ -1,6 +1,5 @@
 """The M step: new parameters from statistics."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -39,7 +38,6 @@ def update_stream(
     moments: Array,
     smoothing: Smoothing,
     *,
-    families: Sequence[Array] = (),
     prior: Stream | None = None,
 ) -> Stream:
     """Re-estimate means, variances and weights. A component without evidence keeps its own.
@@ -48,9 +46,6 @@ def update_stream(
     ----------
     moments
         From `Statistics`.
-    families
-        Levels between state and component, coarsest first. Each is (component,) and numbers its
-        groups of consecutive components. Every level is smoothed towards the one above it.
     prior
         Smooth each component towards its counterpart here instead: MAP adaptation.
     """
@@ -60,10 +55,10 @@ def update_stream(
     counts = moments[:, -1] + smoothing.count
     if prior is None:
         variances = np.maximum(variances, floor)
-        for groups in (stream.states, *families):
-            means, variances = _estimate(
-                _pool(moments, groups), means, variances, smoothing.mean / 10, smoothing.variance / 10
-            )
+        pooled = _pool(moments, stream.states)
+        means, variances = _estimate(
+            pooled, means, variances, smoothing.mean / 10, smoothing.variance / 10
+        )
     else:
         means, variances = prior.means, prior.variances
         counts = moments[:, -1] + smoothing.mean * prior.weights
@@ -72,18 +67,24 @@ def update_stream(
         _pool(moments[:, -1:], stream.states) <= _TINY
     )
     counts = counts + _TINY * stream.weights
+    weights = counts / _pool(counts, stream.states)
+    has_codes = stream.code_components is not None
     return replace(
         stream,
-        weights=counts / _pool(counts, stream.states),
+        weights=weights,
+        code_probabilities=stream.code_shares * weights[stream.code_rows] if has_codes else None,
         means=np.where(idle, stream.means, means),
         variances=np.where(idle, stream.variances, np.maximum(variances, floor)),
     )
 
 
-def update_topology(topology: Topology, counts: Array, smoothing: Smoothing) -> Topology:
+def update_topology(
+    topology: Topology, counts: Array, smoothing: Smoothing, prior: Topology | None = None
+) -> Topology:
     """Re-estimate transitions from their counts. What was impossible stays so."""
     old = topology.probabilities
-    counts = counts + smoothing.count * (old > 0) + _TINY * old
+    added = smoothing.mean * prior.probabilities if prior else smoothing.count * (old > 0)
+    counts = counts + added + _TINY * old
     return Topology(counts / counts.sum(axis=1, keepdims=True))
 
 

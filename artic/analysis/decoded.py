@@ -1,0 +1,84 @@
+"""Reading what a recogniser heard: our own folder, or another recogniser's transcripts."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from artic.core.corpus import Corpus
+from artic.core.errors import InputError
+from artic.core.files import read_text
+from artic.core.skips import Skip, name_some
+from artic.ema_io.textgrid import parse_labels
+from artic.models.hypotheses import FACTS_FILE, TOKENS_FILE, Decoding, Hypothesis
+
+_HEADING = re.compile(r"(utt(erance)?[ _-]?)?(id|file(name)?|name|utterance)\b.*", re.IGNORECASE)
+_TRN = re.compile(r"(.*)\(([^()]+)\)")
+_BREAK = re.compile(r"[\s,;|]")
+
+
+def read_decoding(path: Path, corpus: Corpus) -> Decoding:
+    """Read a folder that `artic.decode` wrote, or a file with a line for each utterance.
+
+    A line is the id and then the tokens, or NIST's ``tokens (id)``.
+    """
+    file = path / TOKENS_FILE if path.is_dir() else path
+    if not file.exists():
+        raise InputError(f"{file} does not exist. Name the folder that `artic decode` wrote.")
+    hypotheses = {}
+    for name, tokens in _lines(file, corpus):
+        if name in hypotheses:
+            raise InputError(f"{file} has two lines for {name}. Keep one.")
+        grid = path / f"{name}.TextGrid"
+        if path.is_dir() and grid.exists():
+            labels = parse_labels(grid, read_text(grid))
+            hypotheses[name] = Hypothesis(tokens, labels.tiers, labels.end)
+        else:
+            hypotheses[name] = Hypothesis(tokens)
+    if not (path.is_dir() and (facts_file := path / FACTS_FILE).exists()):
+        return Decoding(hypotheses)
+    try:
+        facts = json.loads(read_text(facts_file))
+        lists = (tuple(facts[name]) for name in ("failed", "trained_on", "training_prompts"))
+        skipped = tuple(Skip(**skip) for skip in facts["skipped"])
+        return Decoding(hypotheses, facts["unit"], float(facts["step"]), *lists, skipped=skipped)  # type: ignore[misc]
+    except (ValueError, KeyError, TypeError):
+        raise InputError(f"{facts_file} is damaged. Decode again.") from None
+
+
+def _lines(file: Path, corpus: Corpus) -> Iterator[tuple[str, tuple[str, ...]]]:
+    ids = {name.casefold(): name for name in corpus.by_id} | {name: name for name in corpus.by_id}
+
+    def known(text: str) -> str | None:
+        name = text.strip("\"' ").replace("\\", "/")
+        return (
+            ids.get(name)
+            or ids.get(name.casefold())
+            or ids.get(name.casefold().removesuffix(".wav"))
+        )
+
+    unknown, n_found = [], 0
+    for number, line in enumerate(read_text(file).split("\n"), 1):
+        line = line.strip()
+        # An id may hold spaces, so the longest beginning that is one is taken.
+        cuts = [len(line), *reversed([gap.start() for gap in _BREAK.finditer(line[:1000])])]
+        name, rest = next(
+            ((n, line[cut + 1 :]) for cut in cuts if (n := known(line[:cut]))), (None, "")
+        )
+        if name is None and (trn := _TRN.fullmatch(line)):
+            name, rest = known(trn[2]), trn[1]
+        if name is not None:
+            n_found += 1
+            yield name, tuple(rest.strip().strip(",;").strip().strip('"').split())
+        elif (
+            line.strip(",;")
+            and line[0] != "#"
+            and (n_found or not _HEADING.fullmatch(line.strip('"')))
+        ):
+            unknown.append(f"{line.split()[0][:80]!r} (line {number})")
+    if unknown or not n_found:
+        found = f"ids that {corpus.root} lacks: {name_some(unknown, 5)}" if unknown else "no ids"
+        raise InputError(
+            f"{file} holds {found}. Each line starts with an id like {corpus.utterances[0].id}; "
+            "start any other line with #."
+        )

@@ -1,0 +1,6 @@
+"""The command that searches for topologies."""
+
+import typer
+
+app = typer.Typer()
+experiments = typer.Typer()

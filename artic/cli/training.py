@@ -1,0 +1,91 @@
+"""The command that trains a model."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import artic
+from artic.cli.options import CorpusPath, Jobs, LexiconFile, ListFile, OutModel
+
+app = typer.Typer()
+
+
+@app.command()
+def train(
+    corpus: CorpusPath,
+    out: OutModel,
+    model: Annotated[
+        str, typer.Option(metavar="KIND", help="hmm, dbn-a, dbn-a2 or dbn-a3.")
+    ] = "hmm",
+    only: ListFile = None,
+    lexicon: LexiconFile = None,
+    features: Annotated[
+        str | None, typer.Option(metavar="NAME", help="mfcc (the default) or mfcc39.")
+    ] = None,
+    recipe: Annotated[
+        str, typer.Option(metavar="NAME", help="best, or paper for the published method.")
+    ] = "best",
+    gaussians: Annotated[
+        int | None,
+        typer.Option("--gaussians", "--codes", metavar="K", help="The most in a state."),
+    ] = None,
+    states: Annotated[int | None, typer.Option(metavar="N", help="Of each phone.")] = None,
+    components: Annotated[
+        int | None, typer.Option(metavar="NP", help="Principal components of the articulation.")
+    ] = None,
+    sensors: Annotated[
+        str | None, typer.Option(metavar="A,B", help="By default all speech sensors that work.")
+    ] = None,
+    arc: Annotated[bool, typer.Option("--arc", help="Add A[t-1] -> A[t] to dbn-a.")] = False,
+    network: Annotated[
+        str | None, typer.Option(metavar="ARCS", help="Other arcs for dbn-a3: 'A>Av,A>Aa'.")
+    ] = None,
+    shuffle_codes: Annotated[
+        bool, typer.Option("--shuffle-codes", help="The control: deal the codes out at random.")
+    ] = False,
+    hidden_passes: Annotated[
+        int | None, typer.Option(metavar="N", help="Further EM with the codes hidden.")
+    ] = None,
+    loop_passes: Annotated[
+        int | None, typer.Option(metavar="N", help="EM through the phone loop.")
+    ] = None,
+    ignore_labels: Annotated[
+        bool, typer.Option("--ignore-labels", help="Align transcripts even where labels exist.")
+    ] = False,
+    seed: Annotated[
+        int | None, typer.Option(metavar="N", help="For k-means and shuffling.")
+    ] = None,
+    jobs: Jobs = None,
+) -> None:
+    """Train a recogniser from phone labels, or from transcripts and a lexicon."""
+    trained = artic.train(
+        corpus,
+        model,
+        out,
+        only=only,
+        lexicon=lexicon,
+        recipe=recipe,
+        jobs=jobs,
+        features=features,
+        gaussians=gaussians,
+        states=states,
+        components=components,
+        sensors=[name.strip() for name in sensors.split(",")] if sensors else None,
+        arc=arc,
+        network=network,
+        shuffle_codes=shuffle_codes,
+        hidden_passes=hidden_passes,
+        loop_passes=loop_passes,
+        use_labels=not ignore_labels,
+        seed=seed,
+    )
+    print_model(out, trained.describe())
+
+
+def print_model(path: Path, facts: dict[str, object]) -> None:
+    """Say in one line what was written."""
+    print(
+        f"Wrote {path}: {facts['kind']} with {facts['n_states']} states and {facts['n_gaussians']} "
+        f"Gaussians, from {facts['n_utterances']} utterances ({facts['training_minutes']} minutes)."
+    )

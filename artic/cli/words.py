@@ -1,0 +1,6 @@
+"""Commands for lexicons and language models."""
+
+import typer
+
+app = typer.Typer()
+experiments = typer.Typer()

@@ -1,0 +1,58 @@
+"""Writing a folder of results without replacing anything of the user's."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from artic.core.errors import InputError
+from artic.core.files import OUTPUT_MARKER, write_bytes, write_text
+from artic.core.skips import name_some
+
+_LEDGER = ".artic-written"
+
+
+def check_results(folder: Path, names: Iterable[str]) -> dict[str, list[str]]:
+    """Refuse to replace a file that artic did not write, or that was edited since.
+
+    Returns the digests that each result in the folder may have.
+    """
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file. Name a folder for the results.")
+    try:
+        ledger = dict(json.loads((folder / _LEDGER).read_bytes()))
+    except (OSError, ValueError, TypeError):
+        ledger = {}
+    foreign = [
+        name
+        for name in names
+        if (path := folder / name).exists()
+        and (path.is_dir() or _digest(path.read_bytes()) not in ledger.get(name, ()))
+    ]
+    if foreign:
+        raise InputError(
+            f"{folder} holds files that artic did not write, or that were edited since: "
+            f"{name_some(foreign, 3)}. Move them, or choose another folder for the results."
+        )
+    return ledger
+
+
+def write_results(folder: Path, files: Mapping[str, str | bytes]) -> None:
+    """Write files by their paths under a folder, each atomically and in the order given."""
+    ledger = check_results(folder, files)
+    if not folder.exists() or not any(folder.iterdir()):
+        write_text(folder / OUTPUT_MARKER, "Results of artic. No corpus includes this folder.\n")
+    contents = {
+        name: data.encode(errors="surrogateescape") if isinstance(data, str) else data
+        for name, data in files.items()
+    }
+    # The ledger comes first and keeps the old digests, so an interrupted run can be repeated.
+    for name, data in contents.items():
+        ledger[name] = sorted({*ledger.get(name, ()), _digest(data)})
+    write_text(folder / _LEDGER, json.dumps(ledger))
+    for name, data in contents.items():
+        write_bytes(folder / name, data)
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.blake2b(data, digest_size=8).hexdigest()

@@ -1,0 +1,120 @@
+"""Quantised articulation: principal components and k-means for each phone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from artic.core.arrays import Array, ReadOnlyArrays
+
+HIDDEN = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Quantiser(ReadOnlyArrays):
+    """One phone's (column,) ``mean``, (column, Np) ``basis`` and (K, Np) ``centroids``."""
+
+    mean: Array = field(repr=False)
+    basis: Array = field(repr=False)
+    centroids: Array = field(repr=False)
+
+    @property
+    def shapes(self) -> Array:
+        """(K, column) what each code stands for."""
+        return self.mean + self.centroids @ self.basis.T
+
+    def encode(self, values: Array) -> Array:
+        """Return (time,) the nearest centroid of each row, or `HIDDEN` if a value is missing."""
+        scores = (values - self.mean) @ self.basis
+        nearness = 2 * scores @ self.centroids.T - (self.centroids**2).sum(axis=1)
+        return np.where(np.isnan(values).any(axis=1), HIDDEN, nearness.argmax(axis=1))
+
+
+@dataclass(frozen=True, eq=False)
+class Normaliser(ReadOnlyArrays):
+    """Moves each speaker's articulation to the mean and spread of the average speaker.
+
+    ``means`` and ``spreads`` are (speaker, column), in mm. One speaker is left unchanged.
+    """
+
+    speakers: tuple[str, ...]
+    means: Array = field(repr=False)
+    spreads: Array = field(repr=False)
+
+    def apply(self, values: Array, speaker: str) -> Array:
+        """Normalise (time, 3, column) position, velocity and acceleration."""
+        index = self.speakers.index(speaker)
+        scale = self.spreads.mean(axis=0) / self.spreads[index]
+        scaled = values * scale.astype(np.float32)
+        scaled[:, 0] += self.means.mean(axis=0) - self.means[index] * scale
+        return scaled
+
+
+@dataclass(frozen=True, eq=False)
+class Codebook:
+    """How articulation becomes codes.
+
+    Attributes
+    ----------
+    sensors
+        Each gives two columns, front and up.
+    quantisers
+        ``quantisers[stream][phone]``. The streams are position, and for some models velocity
+        and acceleration.
+    """
+
+    sensors: tuple[str, ...]
+    normaliser: Normaliser
+    quantisers: tuple[tuple[Quantiser, ...], ...] = field(repr=False)
+
+    @property
+    def sizes(self) -> Array:
+        """(stream, phone) the number of codes."""
+        return np.array([[len(q.centroids) for q in stream] for stream in self.quantisers])
+
+    def encode(self, values: Array, phone: int) -> Array:
+        """Return (time, stream) the codes of one phone's normalised (time, 3, column) frames."""
+        return np.column_stack(
+            [stream[phone].encode(values[:, i]) for i, stream in enumerate(self.quantisers)]
+        )
+
+
+def fit_normaliser(values: Sequence[Array], speakers: Sequence[str]) -> Normaliser:
+    """Measure each speaker from their utterances' (time, 3, column) values."""
+    names = tuple(dict.fromkeys(speakers))
+    means, spreads = [], []
+    for name in names:
+        own = np.concatenate([v[:, 0] for v, s in zip(values, speakers, strict=True) if s == name])
+        positions = np.ma.masked_invalid(own.astype(float))
+        means.append(positions.mean(axis=0).filled(0))
+        spreads.append(np.maximum(positions.std(axis=0).filled(0), 0.01))
+    return Normaliser(names, np.array(means), np.array(spreads))
+
+
+def fit_quantisers(
+    values: Sequence[Array], sizes: Array, n_components: int | None, seed: int
+) -> tuple[Quantiser, ...]:
+    """Fit a quantiser to each phone's (time, column) values, leaving out rows with gaps.
+
+    Parameters
+    ----------
+    sizes
+        (phone,) the most codes, K. A phone with too few distinct rows gets fewer.
+    n_components
+        Np. None keeps every direction. The components are not whitened.
+    """
+    from sklearn.cluster import KMeans
+
+    quantisers = []
+    with threadpool_limits(1):
+        for rows, size in zip(values, sizes, strict=True):
+            rows = rows[~np.isnan(rows).any(axis=1)].astype(float)
+            rows = rows if len(rows) else np.zeros((1, rows.shape[1]))
+            centred = rows - (mean := rows.mean(axis=0))
+            basis = np.linalg.eigh(centred.T @ centred).eigenvectors[:, ::-1][:, :n_components]
+            scores = centred @ basis
+            size = min(size, len(np.unique(scores[:, 0].round(6))))
+            clusters = KMeans(size, n_init=1, max_iter=30, tol=1e-3, random_state=seed).fit(scores)
+            quantisers.append(Quantiser(mean, basis, clusters.cluster_centers_))
+    return tuple(quantisers)

@@ -1,0 +1,68 @@
+"""Linear discriminant analysis of each frame together with its neighbours."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from artic.core.arrays import Array, ReadOnlyArrays
+
+_RIDGE = 0.02
+_BLOCK = 8192
+
+
+@dataclass(frozen=True, eq=False)
+class Projection(ReadOnlyArrays):
+    """A linear map of ``context`` frames on each side: ``matrix`` is (window * static, dim)."""
+
+    context: int
+    matrix: Array = field(repr=False)
+
+    def apply(self, static: Array) -> Array:
+        """Return (time, dim) the projection of (time, static) frames. The end frames repeat."""
+        ends = np.clip(np.arange(-self.context, len(static) + self.context), 0, len(static) - 1)
+        windows = sliding_window_view(static[ends].ravel(), len(self.matrix))[:: static.shape[1]]
+        frames = np.empty((len(static), self.matrix.shape[1]), np.float32)
+        for start in range(0, len(static), _BLOCK):
+            block = slice(start, start + _BLOCK)
+            np.matmul(np.ascontiguousarray(windows[block]), self.matrix, out=frames[block])
+        return frames
+
+
+def modulations(n_static: int, context: int, n_bases: int) -> Projection:
+    """Return the projection on the slowest windowed cosines over time, column by column."""
+    width = 2 * context + 1
+    cosines = np.cos(np.outer(np.arange(width) + 0.5, np.arange(n_bases)) * np.pi / width)
+    basis = np.hamming(width)[:, None] * cosines
+    return Projection(context, np.kron(basis, np.eye(n_static)).astype(np.float32))
+
+
+def fit_projection(
+    start: Projection, utterances: Iterable[tuple[Array, Array]], n_classes: int, dim: int
+) -> Projection:
+    """Keep the directions of ``start`` that best tell some classes apart.
+
+    Parameters
+    ----------
+    utterances
+        Each is (time, static) frames, and (time,) their classes, with -1 for frames to leave out.
+    dim
+        The most directions to keep. Each has about unit variance within a class.
+    """
+    size = start.matrix.shape[1]
+    scatter, sums, counts = np.zeros((size, size)), np.zeros((n_classes, size)), np.zeros(n_classes)
+    for static, classes in utterances:
+        frames, classes = start.apply(static)[classes >= 0], classes[classes >= 0]
+        runs = np.flatnonzero(np.diff(classes, prepend=-1))
+        if len(runs):
+            scatter += frames.T @ frames
+            np.add.at(sums, classes[runs], np.add.reduceat(frames, runs))
+            counts += np.bincount(classes, minlength=n_classes)
+    explained = sums.T @ (sums / np.maximum(counts, 1)[:, None]) / counts.sum()
+    mean = sums.sum(axis=0) / counts.sum()
+    within, between = scatter / counts.sum() - explained, explained - np.outer(mean, mean)
+    within += np.diag(_RIDGE * np.abs(within.diagonal()) + 1e-4 * between.diagonal() + 1e-6)
+    whitener = np.linalg.inv(np.linalg.cholesky(within))
+    directions = np.linalg.eigh(whitener @ between @ whitener.T).eigenvectors[:, ::-1][:, :dim]
+    return Projection(start.context, (start.matrix @ whitener.T @ directions).astype(np.float32))

@@ -1,0 +1,1 @@
+"""The articulatory dynamic Bayes networks of Rudzicz et al. (2012), Experiment 3."""

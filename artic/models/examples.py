@@ -1,0 +1,109 @@
+"""Utterances read into memory for training or alignment."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
+
+from artic.core.arrays import Array
+from artic.core.corpus import Corpus, Utterance
+from artic.core.errors import InputError
+from artic.core.labels import Tier
+from artic.core.skips import Skip, describe_skips
+from artic.core.workers import Workers
+from artic.features.front_end import FrontEnd
+from artic.features.movement import Movement, read_movement
+from artic.language.words import fingerprint
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    """An utterance's (time, static) features, and whatever else is known of it."""
+
+    utterance: Utterance
+    static: Array = field(repr=False)
+    duration: float
+    phones: Tier | None = field(default=None, repr=False)
+    text: str | None = None
+    movement: Movement | None = field(default=None, repr=False)
+
+
+def identify(utterance: Utterance, duration: float) -> str:
+    """Return a digest by which a take is known again, even in a copy of the corpus."""
+    return fingerprint(f"{utterance.id.rpartition('/')[2]} {duration:.6f}")
+
+
+def for_each(
+    function: Callable[[Utterance], T],
+    utterances: Iterable[Utterance],
+    workers: Workers,
+    description: str,
+    reason: str = "utterances that cannot be used",
+) -> tuple[dict[str, T], list[Skip]]:
+    """Return the result for each utterance by its id. One that raises `InputError` is skipped."""
+
+    def attempt(utterance: Utterance) -> T | Skip:
+        try:
+            return function(utterance)
+        except InputError as error:
+            return Skip(reason, str(error))
+
+    utterances = list(utterances)
+    results = list(workers.map(attempt, utterances, description))
+    return (
+        {u.id: r for u, r in zip(utterances, results, strict=True) if not isinstance(r, Skip)},
+        [result for result in results if isinstance(result, Skip)],
+    )
+
+
+def check_some_left(n_left: int, corpus: Corpus, skipped: Iterable[Skip]) -> None:
+    """Raise `InputError`, with the reasons, if everything was skipped."""
+    if not n_left:
+        raise InputError(f"No utterance of {corpus.root} can be used.\n{describe_skips(skipped)}")
+
+
+def read_examples(
+    corpus: Corpus, front_end: FrontEnd, workers: Workers, *, use_labels: bool = True
+) -> tuple[list[Example], list[Skip]]:
+    """Read the utterances that have audio, and phone labels or a transcript."""
+
+    def read(utterance: Utterance) -> Example:
+        phones = utterance.read_phones() if use_labels and utterance.labels else None
+        if phones is None and utterance.transcript is None:
+            labels = "phone labels (.lab, .phn, .TextGrid) and no " if use_labels else ""
+            raise InputError(
+                f"{utterance.id} has no {labels}usable transcript (.txt). "
+                "Add one under the same name."
+            )
+        try:
+            text = utterance.read_text()
+        except InputError:
+            if phones is None:
+                raise
+            text = None  # Beside labels, the text only tells which prompts were seen.
+        return Example(utterance, *front_end.extract(utterance), phones, text)
+
+    examples, skipped = for_each(read, corpus, workers, "Reading")
+    check_some_left(len(examples), corpus, skipped)
+    return list(examples.values()), [*corpus.skipped, *skipped]
+
+
+def add_movement(
+    examples: Sequence[Example], step: float, workers: Workers
+) -> tuple[list[Example], list[Skip]]:
+    """Read the articulation. An example that has none is kept, for its sound."""
+    durations = {example.utterance.id: example.duration for example in examples}
+    movements, skipped = for_each(
+        lambda utterance: read_movement(utterance, durations[utterance.id], step),
+        [example.utterance for example in examples],
+        workers,
+        "Reading articulation",
+        "articulation that cannot be used (the audio is kept)",
+    )
+    if not movements:
+        raise InputError(
+            "A DBN is trained on articulation, and no utterance has any that can be used. "
+            f"Add it, or train the model hmm.\n{describe_skips(skipped)}"
+        )
+    return [replace(e, movement=movements.get(e.utterance.id)) for e in examples], skipped

@@ -1,0 +1,105 @@
+"""Phone labels from transcripts alone: a flat start, and embedded Baum-Welch."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from artic.core.errors import InputError
+from artic.core.labels import SILENCE, is_silence
+from artic.core.skips import Skip, describe_skips
+from artic.core.workers import Workers
+from artic.features.front_end import FrontEnd
+from artic.language.lexicon import Lexicon
+from artic.language.transcript_graph import FLUENT
+from artic.models.engine.em import Trainer
+from artic.models.engine.emissions import Emissions
+from artic.models.engine.hmms import left_to_right
+from artic.models.engine.update import Smoothing
+from artic.models.examples import Example
+from artic.models.hmm import flat_hmms, grow_hmm, start_model
+from artic.models.model import AcousticModel
+from artic.models.recipe import Recipe
+from artic.models.segments import stack_frames
+from artic.models.transcripts import Aligner, label_examples, look_up
+
+_FIRST_SECONDS = 600.0
+_LONG_SECONDS = 30.0
+_QUIET_SHARE = 0.1
+_SMOOTHING = Smoothing(mean=1.0, variance=20.0)
+_ROUGH = Recipe(gaussians=4, frames_per_gaussian=150, project=False, smoothing=_SMOOTHING)
+
+
+def label_from_transcripts(
+    examples: Sequence[Example], lexicon: Lexicon, front_end: FrontEnd, workers: Workers
+) -> tuple[list[Example], list[Skip]]:
+    """Give phones to every example that has only a transcript, or skip it.
+
+    Where most of the speech has labels already, a model trained on those aligns the rest, so
+    that the two agree on the phones and on where they begin.
+    """
+    labelled = [example for example in examples if example.phones]
+    texts = {e.utterance.id: e.text or "" for e in examples if not e.phones}
+    try:
+        words, skipped = look_up(texts, lexicon)
+    except InputError as error:
+        if not labelled:
+            raise
+        return labelled, [Skip("utterances with unknown words", str(error), len(texts))]
+    examples = [e for e in examples if e.phones or e.utterance.id in words]
+    lexicon = lexicon.select({word for each in words.values() for word in each})
+    trainer = Trainer(_SMOOTHING, workers)
+
+    def rough_model(examples: Sequence[Example]) -> AcousticModel:
+        return grow_hmm(start_model(examples, front_end, _ROUGH, trainer), _ROUGH, trainer)
+
+    def align(model: AcousticModel) -> tuple[list[Example], list[Skip]]:
+        aligned, failed = label_examples(Aligner(model, lexicon), examples, words, workers)
+        if not aligned:
+            raise InputError(f"No transcript can be aligned.\n{describe_skips(failed)}")
+        return aligned, failed
+
+    if 2 * sum(e.duration for e in labelled) > sum(e.duration for e in examples):
+        model = rough_model(labelled)
+    else:
+        first = _first_examples([example for example in examples if not example.phones])
+        aligned, _ = align(_embedded_model(first, words, lexicon, front_end, trainer))
+        model = rough_model(aligned)
+    aligned, failed = align(model)
+    return aligned, skipped + failed
+
+
+def _first_examples(examples: Sequence[Example]) -> list[Example]:
+    """Return an even sample of the short utterances: a flat model loses its way in long ones."""
+    limit = max(_LONG_SECONDS, float(np.median([example.duration for example in examples])))
+    short = [example for example in examples if example.duration <= limit]
+    return short[:: max(int(sum(example.duration for example in short) / _FIRST_SECONDS), 1)]
+
+
+def _embedded_model(
+    examples: Sequence[Example],
+    words: Mapping[str, Sequence[str]],
+    lexicon: Lexicon,
+    front_end: FrontEnd,
+    trainer: Trainer,
+) -> AcousticModel:
+    phones = lexicon.phones if any(map(is_silence, lexicon.phones)) else (*lexicon.phones, SILENCE)
+    frames = stack_frames(examples, front_end)
+    hmms = flat_hmms([left_to_right(3)] * len(phones), frames)
+
+    # Silence starts from the quietest frames, so that no phone learns to stand for the pauses.
+    (stream,) = hmms.emissions.streams
+    quiet = frames[frames[:, 0] <= np.quantile(frames[:, 0], _QUIET_SHARE)]
+    silent = np.repeat([is_silence(phone) for phone in phones], 3)[:, None]
+    stream = replace(
+        stream,
+        means=np.where(silent, quiet.mean(axis=0), stream.means),
+        variances=np.where(silent, (quiet.var(axis=0) + stream.variances) / 2, stream.variances),
+    )
+    hmms = replace(hmms, emissions=Emissions((stream,)))
+    model = AcousticModel("hmm", phones, hmms, front_end, np.zeros((len(phones) + 1,) * 2))
+    aligner = Aligner(model, lexicon, FLUENT)
+    batches = [aligner.batch(example, words[example.utterance.id]) for example in examples]
+    hmms = trainer.run(hmms, batches, 8)
+    hmms = trainer.grow(hmms, batches, np.where(silent[:, 0], 4, 2))
+    return replace(model, hmms=hmms)

@@ -1,0 +1,84 @@
+"""What a recogniser heard, in memory and as a folder of files."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from artic.core.files import PathLike
+from artic.core.labels import Tier
+from artic.core.outputs import check_results, write_results
+from artic.core.skips import Skip, count_skips
+from artic.core.summaries import Summarised, Summary
+from artic.ema_io.textgrid import format_textgrid
+
+TOKENS_FILE = "hypotheses.txt"
+FACTS_FILE = "decoding.json"
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    """One utterance's ``tokens`` without silences, its ``tiers`` with them, and its seconds."""
+
+    tokens: tuple[str, ...]
+    tiers: Mapping[str, Tier] = field(default_factory=dict, repr=False)
+    duration: float = 0.0
+
+
+@dataclass(frozen=True)
+class Decoding(Summarised):
+    """The hypothesis for each utterance id.
+
+    Attributes
+    ----------
+    unit
+        "phones" or "words"; None for another recogniser's output that does not say.
+    failed
+        Utterances that could not be decoded. Scoring counts them as wholly wrong.
+    trained_on, training_prompts
+        The utterances that the model was trained on, and digests of its prompts.
+    """
+
+    hypotheses: Mapping[str, Hypothesis] = field(repr=False)
+    unit: str | None = None
+    step: float = 0.01
+    failed: tuple[str, ...] = ()
+    trained_on: tuple[str, ...] = field(default=(), repr=False)
+    training_prompts: tuple[str, ...] = field(default=(), repr=False)
+    skipped: tuple[Skip, ...] = field(default=(), repr=False)
+
+    def __getitem__(self, utterance_id: str) -> Hypothesis:
+        return self.hypotheses[utterance_id]
+
+    def __len__(self) -> int:
+        return len(self.hypotheses)
+
+    def _summary(self) -> Summary:
+        rows = [{"id": k, "heard": " ".join(h.tokens)} for k, h in self.hypotheses.items()]
+        facts = {"utterances": len(self), "unit": self.unit} | count_skips(self.skipped)
+        return Summary("Decoding", facts, rows)
+
+
+def check_decoding_folder(folder: PathLike | None, ids: Iterable[str]) -> None:
+    """Find out, before the work is done, whether `write_decoding` would be refused."""
+    if folder is not None:
+        check_results(Path(folder), [TOKENS_FILE, FACTS_FILE, *(f"{i}.TextGrid" for i in ids)])
+
+
+def write_decoding(folder: PathLike, decoding: Decoding) -> None:
+    """Write ``hypotheses.txt``, ``decoding.json`` and a TextGrid for each utterance."""
+    items = decoding.hypotheses.items()
+    facts = {
+        "format": "artic-decoding",
+        "version": 1,
+        "unit": decoding.unit,
+        "step": decoding.step,
+        "failed": decoding.failed,
+        "skipped": [vars(skip) for skip in decoding.skipped],
+        "trained_on": decoding.trained_on,
+        "training_prompts": decoding.training_prompts,
+    }
+    files = {f"{name}.TextGrid": format_textgrid(h.tiers, h.duration) for name, h in items}
+    files[FACTS_FILE] = json.dumps(facts, indent=1)
+    files[TOKENS_FILE] = "".join(" ".join([name, *h.tokens]) + "\n" for name, h in items)
+    write_results(Path(folder), files)

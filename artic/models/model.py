@@ -1,0 +1,167 @@
+"""A trained recogniser."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from artic.core.arrays import Array, ReadOnlyArrays
+from artic.core.errors import InputError, check_choice, check_range
+from artic.core.labels import is_silence
+from artic.core.skips import Skip, count_skips
+from artic.core.summaries import Summarised, Summary
+from artic.features.codebook import Codebook
+from artic.features.front_end import FrontEnd
+from artic.language.lexicon import Lexicon
+from artic.language.phone_graph import PhoneGraph
+from artic.language.phone_loop import LOOPS, loop_probabilities, phone_loop
+from artic.models.engine.hmms import Hmms
+
+NODES = ("state", "A", "Av", "Aa")
+"""The discrete nodes of a DBN, in the order of its network."""
+
+
+@dataclass(frozen=True)
+class Search:
+    """How phones are decoded: the ``loop``, the ``weight`` of its logs, and nats for each phone."""
+
+    loop: str = "bigram"
+    weight: float = 8.0
+    penalty: float = -10.0
+
+    def __post_init__(self) -> None:
+        check_choice("loop", self.loop, LOOPS)
+        check_range("weight", self.weight, 0, 1000)
+        check_range("penalty", self.penalty, -1000, 1000)
+
+
+@dataclass(frozen=True, eq=False)
+class Articulation(ReadOnlyArrays):
+    """The articulatory side of a DBN. The tables themselves are part of its emissions.
+
+    Attributes
+    ----------
+    parents
+        For each of the nodes A, Av and Aa that it has, the parents as indices into `NODES`.
+    state_shares
+        (phone, state) the share of the training frames.
+    has_arc
+        Whether A depends on its value in the frame before. Each phone's topology then has a
+        state for every (state, code).
+    """
+
+    codebook: Codebook
+    parents: tuple[tuple[int, ...], ...]
+    state_shares: Array = field(repr=False)
+    has_arc: bool = False
+
+
+@dataclass(frozen=True)
+class TrainingRecord:
+    """What a model was trained on.
+
+    Attributes
+    ----------
+    utterances, prompts
+        A digest of each, by which scoring tells how much of a test set was seen in training.
+    log_likelihoods
+        Per frame, at the start of each pass.
+    notes
+        What was done besides, such as aligning transcripts or widening short segments.
+    """
+
+    speakers: tuple[str, ...] = ()
+    seconds: float = 0.0
+    utterances: tuple[str, ...] = field(default=(), repr=False)
+    prompts: tuple[str, ...] = field(default=(), repr=False)
+    log_likelihoods: tuple[float, ...] = field(default=(), repr=False)
+    skipped: tuple[Skip, ...] = field(default=(), repr=False)
+    notes: tuple[str, ...] = ()
+    options: Mapping[str, Any] = field(default_factory=dict, repr=False)
+
+
+@dataclass(frozen=True, eq=False)
+class AcousticModel(ReadOnlyArrays, Summarised):
+    """Phone models, with everything that decoding needs.
+
+    Attributes
+    ----------
+    kind
+        Such as "hmm" or "dbn-a".
+    pair_counts
+        (phone + 1, phone + 1) the phone bigrams of the training data.
+    lexicon
+        The user's own, if training had one.
+    """
+
+    kind: str
+    phones: tuple[str, ...] = field(repr=False)
+    hmms: Hmms = field(repr=False)
+    front_end: FrontEnd = field(repr=False)
+    pair_counts: Array = field(repr=False)
+    search: Search = Search()
+    articulation: Articulation | None = field(default=None, repr=False)
+    lexicon: Lexicon | None = field(default=None, repr=False)
+    record: TrainingRecord = field(default_factory=TrainingRecord, repr=False)
+
+    @property
+    def silence(self) -> int | None:
+        """The index of the commonest silence among the phones, if there is one."""
+        silences = [index for index, phone in enumerate(self.phones) if is_silence(phone)]
+        return max(silences, key=self.pair_counts.sum(axis=1).__getitem__, default=None)
+
+    def phone_loop(self, search: Search | None = None) -> PhoneGraph:
+        """Return the graph in which any phone may follow any other."""
+        search = search or self.search
+        probabilities = loop_probabilities(self.pair_counts, search.loop)
+        return phone_loop(probabilities, weight=search.weight, penalty=search.penalty)
+
+    @cached_property
+    def network(self) -> Any:
+        """A DBN's trained pomegranate ``BayesianNetwork``, with nodes in the order of `NODES`.
+
+        Value ``s`` of the first node is state ``s % n_states`` of phone ``s // n_states``.
+        """
+        from artic.models.dbn.network import network_of
+
+        if self.articulation is None:
+            raise InputError(f"A model of kind {self.kind} has no network. Train a DBN.")
+        return network_of(self.hmms, self.articulation)
+
+    def describe(self) -> dict[str, Any]:
+        """Return the facts that ``artic info`` shows."""
+        facts: dict[str, Any] = {
+            "kind": self.kind,
+            "phones": list(self.phones),
+            "n_states": self.hmms.emissions.n_states,
+            "n_gaussians": self.hmms.emissions.n_gaussians,
+            "n_dimensions": self.hmms.emissions.dim,
+            "features": self.front_end.describe(),
+            "phone_loop": f"{self.search.loop}, weight {self.search.weight:g}, "
+            f"penalty {self.search.penalty:g}",
+        }
+        if self.articulation:
+            facts["sensors"] = list(self.articulation.codebook.sensors)
+            facts["n_codes"] = int(self.articulation.codebook.sizes.max())
+            facts["arcs"] = [
+                f"{NODES[parent]} -> {NODES[node]}"
+                for node, parents in enumerate(self.articulation.parents, 1)
+                for parent in parents
+            ] + ["A[t-1] -> A[t]"] * self.articulation.has_arc
+        return facts | {
+            "speakers": list(self.record.speakers),
+            "n_utterances": len(self.record.utterances),
+            "training_minutes": round(self.record.seconds / 60, 2),
+            "notes": list(self.record.notes),
+            "skipped": count_skips(self.record.skipped),
+        }
+
+    def _summary(self) -> Summary:
+        facts = {
+            name.removeprefix("n_").replace("_", " "): (
+                ", ".join(value) if isinstance(value, list) else value
+            )
+            for name, value in self.describe().items()
+            if value and name != "skipped"
+        }
+        return Summary("Model", facts | count_skips(self.record.skipped))

@@ -1,0 +1,141 @@
+"""The options of training."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+import numpy as np
+
+from artic.core.arrays import Array
+from artic.core.errors import InputError, check_choice, check_range
+from artic.models.engine.update import Smoothing
+from artic.models.model import Search
+
+KINDS = ("hmm", "dbn-a", "dbn-a2", "dbn-a3")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How a model is trained. Each field is an option of `artic.train`.
+
+    Attributes
+    ----------
+    features
+        "mfcc" (13 cepstra and energy, 42 dimensions) or "mfcc39" (without energy).
+    subtract_mean, project
+        Whether each utterance's mean is removed, and whether LDA takes the place of differences.
+    states
+        Of each phone.
+    gaussians
+        The most in a state. For a DBN this is K, the most codes of a phone.
+    frames_per_gaussian
+        A phone gets fewer Gaussians, or codes, if it has under this many frames for each.
+    widen
+        Whether a segment shorter than its phone's model borrows frames from its neighbours.
+        Otherwise it is skipped.
+    components
+        Np, the principal components of the articulation that are kept. None keeps all.
+    sensors
+        By default every speech sensor that works for all speakers.
+    arc
+        Whether DBN-A's code depends on the code of the frame before.
+    network
+        DBN-A3's arcs among A, Av and Aa: text like "A>Av,A>Aa", or a pomegranate network.
+    shuffle_codes
+        Deal each phone's codes out at random: the control for what articulation contributes.
+    hidden_passes
+        Passes of EM with the codes hidden, after those with the codes observed.
+    loop_passes
+        Passes of EM through the phone loop, which learn only how long each last state stays.
+    use_labels
+        False aligns the transcripts even where there are phone labels.
+    """
+
+    kind: str = "hmm"
+    features: str = "mfcc"
+    encoder: str | None = None
+    layers: Sequence[int] | None = None
+    subtract_mean: bool = True
+    project: bool = True
+    states: int = 3
+    gaussians: int = 48
+    frames_per_gaussian: int = 15
+    widen: bool = True
+    smoothing: Smoothing = Smoothing(mean=1.0, variance=12.0)  # noqa: RUF009
+    search: Search = Search()  # noqa: RUF009
+    components: int | None = None
+    sensors: Sequence[str] | None = None
+    arc: bool = False
+    network: Any = None
+    shuffle_codes: bool = False
+    hidden_passes: int = 0
+    loop_passes: int = 0
+    use_labels: bool = True
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        check_choice("model", self.kind, KINDS)
+        check_range("states", self.states, 1, 11)
+        check_range("gaussians", self.gaussians, 1, 32 if self.arc or self.is_tied else 512)
+        check_range("frames_per_gaussian", self.frames_per_gaussian, 1, np.inf)
+        check_range("components", 1 if self.components is None else self.components, 1, np.inf)
+        check_range("hidden_passes", self.hidden_passes, 0, 100)
+        check_range("loop_passes", self.loop_passes, 0, 100)
+        check_range("seed", self.seed, 0, 2**32 - 1)
+        if self.arc and self.kind != "dbn-a":
+            raise InputError(
+                f"The arc A[t-1] -> A[t] is for dbn-a only, not {self.kind}: with three codes "
+                "each state would have thousands of joint values."
+            )
+        if self.network is not None and not self.is_tied:
+            raise InputError(f"A network of your own needs the model dbn-a3, not {self.kind}.")
+        if not self.is_dbn and (self.shuffle_codes or self.components or self.sensors):
+            raise InputError(f"The model {self.kind} uses no articulation. Choose a DBN.")
+
+    @property
+    def is_dbn(self) -> bool:
+        """Whether training reads articulation."""
+        return self.kind.startswith("dbn")
+
+    @property
+    def is_tied(self) -> bool:
+        """Whether the Gaussians depend on several codes at once."""
+        return self.kind == "dbn-a3"
+
+    def sizes(self, n_frames: Array) -> Array:
+        """Return the number of Gaussians for a state of phones with so many frames."""
+        return np.clip(n_frames // self.frames_per_gaussian, 1, self.gaussians).astype(np.int64)
+
+    def describe(self) -> dict[str, Any]:
+        """Return the options that are plain numbers or text."""
+        return {k: v for k, v in vars(self).items() if isinstance(v, str | int | float)}
+
+
+_NAMED = {
+    "best": Recipe(),
+    "paper": Recipe(
+        subtract_mean=False,
+        project=False,
+        gaussians=16,
+        frames_per_gaussian=20,
+        widen=False,
+        smoothing=Smoothing(mean=10.0, variance=50.0),
+        search=Search(weight=1.0, penalty=0.0),
+        loop_passes=2,
+    ),
+}
+RECIPES = tuple(_NAMED)
+
+
+def make_recipe(kind: str, name: str = "best", **options: Any) -> Recipe:
+    """Return a named recipe for a kind of model, with any options that are not None changed."""
+    check_choice("recipe", name, RECIPES)
+    options = {key: value for key, value in options.items() if value is not None}
+    for key in options:
+        check_choice("an option of training", key, [f.name for f in fields(Recipe)][1:])
+    defaults: dict[str, Any] = {"kind": kind}
+    if kind == "dbn-a3" or options.get("arc"):
+        defaults["gaussians"] = 16
+    if kind == "dbn-a2":  # Its three blocks are the static features and their two differences.
+        defaults["project"] = False
+    return replace(_NAMED[name], **defaults | options)

@@ -1,0 +1,67 @@
+"""Retraining a model on a new speaker's audio, with any articulation hidden."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from artic.core.corpus import Corpus
+from artic.core.errors import InputError
+from artic.core.skips import Skip, describe_skips
+from artic.core.workers import Workers
+from artic.language.lexicon import LexiconLike, read_lexicon
+from artic.models.engine.em import Trainer
+from artic.models.engine.update import Smoothing
+from artic.models.examples import Example, check_some_left, read_examples
+from artic.models.model import AcousticModel
+from artic.models.segments import find_segments, fit_lengths, segment_batches, stack_frames
+from artic.models.training import with_examples
+from artic.models.transcripts import Aligner, label_examples, look_up
+
+RETRAINING = Smoothing(mean=3.0, variance=30.0)
+_MAX_PASSES = 12
+_TOLERANCE = 0.02  # nats a frame
+
+
+def read_labelled(
+    model: AcousticModel, corpus: Corpus, lexicon: LexiconLike, workers: Workers
+) -> tuple[list[Example], list[Skip]]:
+    """Read a corpus with a model's features, and align with that model what has no labels."""
+    examples, skipped = read_examples(corpus, model.front_end, workers)
+    if texts := {e.utterance.id: e.text or "" for e in examples if not e.phones}:
+        known = read_lexicon(model.lexicon if lexicon is None else lexicon)
+        words, unknown = look_up(texts, known)
+        aligner = Aligner(model, known.select({word for each in words.values() for word in each}))
+        examples = [e for e in examples if e.phones or e.utterance.id in words]
+        examples, failed = label_examples(aligner, examples, words, workers)
+        skipped += unknown + failed
+    check_some_left(len(examples), corpus, skipped)
+    return examples, skipped
+
+
+def retrain(
+    model: AcousticModel,
+    examples: Sequence[Example],
+    workers: Workers,
+    smoothing: Smoothing = RETRAINING,
+) -> AcousticModel:
+    """Re-estimate every parameter on labelled examples until the likelihood settles.
+
+    The starting model is the prior, so a phone that the examples lack keeps its parameters.
+    A DBN's codes are hidden, and its components drift from their articulatory meaning.
+    """
+    tokens, skipped = find_segments(examples, model.phones, model.front_end.step)
+    least = np.array([topology.min_frames for topology in model.hmms.topologies])
+    segments, _, short = fit_lengths(tokens, least, model.phones, widen=True)
+    if not len(segments.phones):
+        raise InputError(f"No labelled segment can be used.\n{describe_skips(skipped + short)}")
+    batches = segment_batches(segments, stack_frames(examples, model.front_end), model.hmms)
+    trainer = Trainer(smoothing, workers)
+    hmms = trainer.run(model.hmms, batches, _MAX_PASSES, prior=model.hmms, tolerance=_TOLERANCE)
+    record = replace(
+        with_examples(model.record, examples),
+        log_likelihoods=(*model.record.log_likelihoods, *trainer.log_likelihoods),
+        skipped=(*skipped, *short),
+        notes=(f"Retrained on utterances: {len(examples)}",),
+    )
+    return replace(model, hmms=hmms, record=record)

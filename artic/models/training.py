@@ -1,0 +1,136 @@
+"""Training a recogniser from a corpus."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from artic.core.corpus import Corpus
+from artic.core.files import PathLike
+from artic.core.skips import Skip, report_skips
+from artic.core.workers import Workers, start_workers
+from artic.ema_io.corpora.reading import CorpusLike, Selection, read_corpus
+from artic.features.front_end import FrontEnd
+from artic.features.sources import choose_source
+from artic.language.lexicon import Lexicon, LexiconLike, read_lexicon
+from artic.language.words import fingerprint
+from artic.models.dbn.building import grow_dbn
+from artic.models.engine.em import Trainer
+from artic.models.examples import Example, add_movement, identify, read_examples
+from artic.models.flat_start import label_from_transcripts
+from artic.models.hmm import grow_hmm, start_model
+from artic.models.loop_passes import learn_exits
+from artic.models.model import AcousticModel, TrainingRecord
+from artic.models.recipe import Recipe, make_recipe
+from artic.models.storage import check_destination, write_model
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingData:
+    """Labelled examples, the front end that made them, and what happened on the way."""
+
+    examples: Sequence[Example] = field(repr=False)
+    front_end: FrontEnd
+    lexicon: Lexicon | None = None
+    skipped: tuple[Skip, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+def train(
+    corpus: CorpusLike,
+    model: str = "hmm",
+    out: PathLike | None = None,
+    *,
+    only: Selection = None,
+    lexicon: LexiconLike = None,
+    recipe: str = "best",
+    jobs: int | None = None,
+    **options: Any,
+) -> AcousticModel:
+    """Train a recogniser. Utterances without phone labels are first aligned to their transcripts.
+
+    Parameters
+    ----------
+    model
+        "hmm", or one of the DBNs of Rudzicz et al. (2012), which see articulation in training:
+        "dbn-a", "dbn-a2" or "dbn-a3".
+    out
+        The model file to write.
+    only
+        The utterances to train on: their ids, or a file with one id a line.
+    lexicon
+        For aligning transcripts. By default CMUdict.
+    recipe
+        "best", or "paper" for the published method.
+    jobs
+        Threads. By default one for each core. The model does not depend on it.
+    **options
+        Changes to the recipe: any field of `artic.models.recipe.Recipe`.
+    """
+    chosen = make_recipe(model, recipe, **options)
+    check_destination(out)
+    corpus = read_corpus(corpus, only=only)
+    with start_workers(jobs) as workers:
+        trained = fit_model(prepare(corpus, chosen, lexicon, workers), chosen, workers)
+    report_record(trained.record)
+    if out is not None:
+        write_model(out, trained)
+    return trained
+
+
+def prepare(corpus: Corpus, recipe: Recipe, lexicon: LexiconLike, workers: Workers) -> TrainingData:
+    """Read everything that a recipe needs, and align what has no labels."""
+    own = None if lexicon is None else read_lexicon(lexicon)
+    source = choose_source(corpus, recipe.features, recipe.encoder, recipe.layers)
+    front_end = FrontEnd(source, recipe.subtract_mean)
+    examples, skipped = read_examples(corpus, front_end, workers, use_labels=recipe.use_labels)
+    if recipe.is_dbn:
+        examples, unusable = add_movement(examples, front_end.step, workers)
+        skipped += unusable
+    notes = []
+    if n_unlabelled := sum(not example.phones for example in examples):
+        n_labelled, known = len(examples) - n_unlabelled, read_lexicon(own)
+        examples, failed = label_from_transcripts(examples, known, front_end, workers)
+        skipped += failed
+        notes.append(f"Aligned transcripts with {known.name}: {len(examples) - n_labelled}")
+    return TrainingData(examples, front_end, own, tuple(skipped), tuple(notes))
+
+
+def fit_model(data: TrainingData, recipe: Recipe, workers: Workers) -> AcousticModel:
+    """Train one model. Several recipes with the same features can share their data."""
+    trainer = Trainer(recipe.smoothing, workers)
+    start = start_model(data.examples, data.front_end, recipe, trainer)
+    if recipe.is_dbn:
+        model = grow_dbn(start, data.examples, recipe, trainer)
+    else:
+        model = grow_hmm(start, recipe, trainer)
+    if recipe.loop_passes:
+        model = learn_exits(model, data.examples, recipe.loop_passes, trainer)
+    record = replace(
+        with_examples(model.record, data.examples),
+        log_likelihoods=tuple(trainer.log_likelihoods),
+        skipped=data.skipped + model.record.skipped,
+        notes=data.notes + model.record.notes,
+        options=recipe.describe(),
+    )
+    return replace(model, kind=recipe.kind, lexicon=data.lexicon, record=record)
+
+
+def with_examples(record: TrainingRecord, examples: Sequence[Example]) -> TrainingRecord:
+    """Return a record that also names these examples as seen."""
+    return replace(
+        record,
+        speakers=tuple(sorted({*record.speakers, *(e.utterance.speaker for e in examples)})),
+        seconds=record.seconds + sum(example.duration for example in examples),
+        utterances=(*record.utterances, *(identify(e.utterance, e.duration) for e in examples)),
+        prompts=tuple(
+            sorted({*record.prompts, *(fingerprint(e.text) for e in examples if e.text)})
+        ),
+    )
+
+
+def report_record(record: TrainingRecord) -> None:
+    """Tell the user what was skipped or mended."""
+    for note in record.notes:
+        logging.getLogger("artic").info(note)
+    report_skips(record.skipped)
