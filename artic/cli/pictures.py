@@ -27,7 +27,8 @@ def plot(
         _option(
             "KIND",
             "Of a sweep: 3d, player, sheet, traces, spectrogram, midsagittal. Of a corpus: "
-            "repetitions, ellipses, speakers.",
+            "repetitions, ellipses, speakers, and with --decoded, confusions and decoded. Of a "
+            "model: network, codebook, training.",
             "--kind",
         ),
     ] = None,
@@ -66,6 +67,7 @@ def plot(
     speakers: Annotated[str | None, _option("A,B", "Whom to put side by side.")] = None,
     label: Annotated[str | None, _option("TEXT", "The word or phone that is repeated.")] = None,
     text: Annotated[str | None, _option("WORDS", "The transcript that is repeated.")] = None,
+    decoded: Annotated[Path | None, _option("DIR", "What artic decode wrote.")] = None,
     only: ListFile = None,
     jobs: Jobs = None,
 ) -> None:
@@ -81,7 +83,8 @@ def plot(
         view=view, colour=colour, phones=_split(phones), orientations=orientations or None,
         bite_plane=bite_plane, speed=speed, size=_size(size), components=_split(components),
         landmarks=_landmarks(landmarks), audio=audio, labels=labels, palate=palate, title=title,
-        speaker=speaker, speakers=_split(speakers), label=label, text=text, only=only, jobs=jobs,
+        speaker=speaker, speakers=_split(speakers), label=label, text=text, decoded=decoded,
+        only=only, jobs=jobs,
     )  # fmt: skip
     if out:
         print(f"Wrote {out}")

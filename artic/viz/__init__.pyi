@@ -4,12 +4,17 @@ from .ellipses import plot_ellipses as plot_ellipses
 from .ellipses import plot_speakers as plot_speakers
 from .films import plot_scene as plot_scene
 from .graphics import NoGraphicsError as NoGraphicsError
+from .learned import plot_codebook as plot_codebook
+from .learned import plot_training as plot_training
 from .midsagittal import plot_midsagittal as plot_midsagittal
+from .network import plot_network as plot_network
 from .player import write_player as write_player
 from .plotting import plot as plot
 from .reading import read_clip as read_clip
 from .repetitions import plot_repetitions as plot_repetitions
 from .report import Report as Report
+from .results import plot_confusions as plot_confusions
+from .results import plot_decoded as plot_decoded
 from .scene import Scene as Scene
 from .sheet import plot_sheet as plot_sheet
 from .traces import plot_spectrogram as plot_spectrogram

@@ -144,3 +144,9 @@ class Clip(ReadOnlyArrays):
             for start, end, label in tier
             if start <= time < end and not is_silence(label)
         ]
+
+
+def marked(title: str, simulated: bool) -> str:
+    """Return a title that says so if the data is simulated."""
+    unsaid = simulated and "simulated" not in title.casefold()
+    return f"{title} (simulated)".strip() if unsaid else title

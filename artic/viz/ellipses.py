@@ -17,7 +17,7 @@ from artic.core.skips import Skip, name_some, report_skips
 from artic.viz import shapes
 from artic.viz.clips import Clip
 from artic.viz.colours import PALETTE
-from artic.viz.figures import WIDTH, add_legend, given_axes, new_figure
+from artic.viz.figures import WIDTH, add_legend, given_axes, new_figure, writing
 from artic.viz.midsagittal import SIDE, draw_paths, draw_tongue, name_clouds, side_axes
 from artic.viz.reading import ClipSource, read_clip
 from artic.viz.tokens import Many, ManyOptions, by_speaker, group_title, map_clips, one_speaker
@@ -79,11 +79,11 @@ def plot_ellipses(
     ax
         Where to draw.
     **options
-        ``only`` (ids, or a file of them), ``jobs`` and ``palate``.
+        ``only`` (ids, or a file of them), ``jobs``, ``palate`` and ``title``.
     """
     targets = _read_targets(*one_speaker(source, speaker, options.get("only")), sensors, options)
     phones = _choose_phones(phones, [targets])
-    ax = _draw(ax, targets, phones, coverage, targets.box(phones))
+    ax = _draw(ax, targets, phones, coverage, targets.box(phones), options)
     _add_key(ax, phones, [targets])
     return ax
 
@@ -128,7 +128,9 @@ def plot_speakers(
     phones = _choose_phones(phones, everyone)
     panels, boxes = _side_by_side(axes, speakers, [targets.box(phones) for targets in everyone])
     for ax, targets, box in zip(panels, everyone, boxes, strict=True):
-        _draw(ax, targets, phones, coverage, box)
+        _draw(ax, targets, phones, coverage, box, {})
+    if title := options.get("title"):
+        panels[0].figure.suptitle(title, **writing(9))
     _add_key(panels[-1], phones, everyone)
     return panels
 
@@ -208,10 +210,15 @@ def _side_by_side(
 
 
 def _draw(
-    ax: Axes | None, targets: _Targets, phones: Sequence[str], coverage: float, box: Array
+    ax: Axes | None,
+    targets: _Targets,
+    phones: Sequence[str],
+    coverage: float,
+    box: Array,
+    options: ManyOptions,
 ) -> Axes:
     check_range("coverage", coverage, 0.01, 0.999)
-    title = group_title(targets.speaker, targets.clip, f"{coverage:.0%} ellipses")
+    title = group_title(targets.speaker, targets.clip, f"{coverage:.0%} ellipses", options)
     ax = side_axes(ax, replace(targets.clip, title=title), box)
     extents: dict[str, list[Array]] = defaultdict(list)
     for index, phone in enumerate(phones):

@@ -67,7 +67,7 @@ def save_figure(path: Path, figure: Figure) -> None:
         matplotlib.rc_context({"pdf.fonttype": 42, "svg.fonttype": "none"}),
         atomic(path) as temporary,
     ):
-        figure.savefig(temporary, dpi=300)
+        figure.savefig(temporary, dpi=300, bbox_inches="tight", pad_inches=0.06)
 
 
 def deliver(draw: Callable[[], Any], path: Path | None) -> None:

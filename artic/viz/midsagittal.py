@@ -9,6 +9,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.collections import LineCollection
 from matplotlib.colors import Normalize
 from matplotlib.lines import Line2D
+from matplotlib.typing import ColorType
 
 from artic.core.arrays import Array
 from artic.core.errors import check_range
@@ -22,6 +23,7 @@ from artic.viz.reading import ClipOptions, ClipSource, read_clip, report_clip
 
 SIDE = [0, 2]
 _MAX_SEGMENTS = 15_000
+_POINTER = {"arrowstyle": "-", "color": INK, "linewidth": 0.4, "shrinkA": 0}
 _HALO = {"facecolor": "white", "alpha": 0.7, "linewidth": 0, "pad": 0.5}
 
 
@@ -97,10 +99,7 @@ def side_axes(ax: Axes | None, clip: Clip, box: Array) -> Axes:
     ax.set_xlabel(f"{front} (mm) →", **writing())
     ax.set_ylabel(f"{up} (mm) →", **writing())
     write_title(ax, clip.title)
-    if clip.palate is not None:
-        ax.plot(*clip.palate.T, color=BONE, linewidth=2, solid_capstyle="round", label="palate")
-        ax.annotate("palate", tuple(clip.palate[clip.palate[:, 1].argmax()]), (0, 4), color=MUTED,
-                    textcoords="offset points", ha="center", **writing())  # fmt: skip
+    draw_palate(ax, clip.palate)
     if clip.bite_plane:
         ax.axhline(0, color=MUTED, linewidth=0.6, linestyle=(0, (5, 3)), zorder=1)
         ax.annotate("bite plane", (box[0, 0], 0), (3, 2), textcoords="offset points", color=MUTED,
@@ -108,8 +107,16 @@ def side_axes(ax: Axes | None, clip: Clip, box: Array) -> Axes:
     return ax
 
 
+def draw_palate(ax: Axes, palate: Array | None) -> None:
+    """Draw and name a (point, 2) palate, if there is one."""
+    if palate is not None:
+        ax.plot(*palate.T, color=BONE, linewidth=2, solid_capstyle="round", label="palate")
+        ax.annotate("palate", tuple(palate[palate[:, 1].argmax()]), (0, 4), color=MUTED,
+                    textcoords="offset points", ha="center", **writing())  # fmt: skip
+
+
 def draw_tongue(
-    ax: Axes, curves: Sequence[shapes.Curve], pose: Array, colour: str, width: float
+    ax: Axes, curves: Sequence[shapes.Curve], pose: Array, colour: ColorType, width: float
 ) -> None:
     """Draw the tongue through (sensor, 2) positions, if the curves include one."""
     for curve in curves:
@@ -125,10 +132,11 @@ def name_clouds(
     pixels = np.multiply(ax.get_position(original=True).size, ax.figure.bbox.size)
     em = 8 * ax.figure.dpi / 72 * (np.ptp(frame, axis=0) / pixels).max()
     for name, place in zip(extents, place_names(extents, anchors, frame, em, palate), strict=True):
-        ax.annotate(name, tuple(place.middle), ha="center", va="center", color=INK, bbox=_HALO,
-                    zorder=5, **writing())  # fmt: skip
-        if place.pointer is not None:
-            ax.plot(*place.pointer.T, color=INK, linewidth=0.4, zorder=3.5)
+        is_alone = place.pointer is None
+        target = place.middle if place.pointer is None else place.pointer[1]
+        ax.annotate(name, tuple(target), tuple(place.middle), ha="center", va="center", color=INK,
+                    bbox=_HALO, arrowprops=None if is_alone else _POINTER, zorder=5,
+                    **writing())  # fmt: skip
 
 
 def _explain(ax: Axes, colouring: Colouring) -> None:

@@ -1,17 +1,19 @@
 """One call for every picture."""
 
 import inspect
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, get_args
 
 from artic import viz
 from artic.core.errors import InputError, check_choice
-from artic.core.files import PathLike
+from artic.core.files import PathLike, read_bytes
+from artic.ema_io.hdf5 import MAGIC, format_of
 
 KINDS = (
     "3d", "player", "sheet", "traces", "spectrogram", "midsagittal", "repetitions", "ellipses",
-    "speakers",
+    "speakers", "network", "codebook", "training", "confusions", "decoded",
 )  # fmt: skip
 _DEFAULT_KINDS = {
     ".png": "3d",
@@ -43,8 +45,8 @@ def plot(
         A ``.png``, ``.jpg``, ``.tif``, ``.pdf``, ``.svg``, ``.gif``, ``.mp4`` or ``.html`` file.
         Without it, a window opens.
     kind
-        One of `KINDS`. By default "player" for ``.html``, "sheet" for ``.pdf`` and ``.svg``, and
-        "3d" for the rest.
+        One of `KINDS`. By default "network" for a model and "confusions" for a score; else
+        "player" for ``.html``, "sheet" for ``.pdf`` and ``.svg``, and "3d" for the rest.
     **options
         Those of `plot_scene` for "3d", of `write_player` for "player", and of ``plot_<kind>`` for
         the others. None stands for the default.
@@ -55,7 +57,7 @@ def plot(
         If the picture needs a graphics driver or a display that this machine lacks.
     """
     path = None if out is None else Path(out)
-    kind = _choose_kind(kind, path)
+    kind = _choose_kind(kind or ("decoded" if options.get("decoded") else _own_kind(source)), path)
     draw = getattr(viz, _FUNCTIONS.get(kind, f"plot_{kind}"))
     options = {name: value for name, value in options.items() if value is not None}
     if unknown := sorted(options.keys() - (known := _keywords(draw))):
@@ -69,6 +71,16 @@ def plot(
         from artic.viz.figures import deliver
 
         deliver(lambda: draw(source, **options), path)
+
+
+def _own_kind(source: object) -> str | None:
+    """Return the kind of picture that a model or a score gets by default."""
+    if isinstance(source, str | os.PathLike):
+        path = Path(source)
+        is_hdf5 = path.is_file() and read_bytes(path, 512).startswith(MAGIC)
+        return "network" if is_hdf5 and format_of(path) == "artic-model" else None
+    # By name, so that drawing a sweep does not load the recognisers.
+    return {"AcousticModel": "network", "Score": "confusions"}.get(type(source).__name__)
 
 
 def _choose_kind(kind: str | None, path: Path | None) -> str:

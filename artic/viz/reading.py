@@ -21,10 +21,11 @@ from artic.core.sensors import find_sensor, role_of, speech_sensors
 from artic.core.skips import Skip, name_some, report_skips
 from artic.kinematics.history import BITE_PLANE, has_step
 from artic.simulate.utterances import SimulatedUtterance
-from artic.viz.clips import PHONES, Clip
+from artic.viz.clips import PHONES, Clip, marked
 from artic.viz.colours import sensor_colours
 from artic.viz.companions import Material, find_material, read_labels, read_palate, read_sound
 
+PalateLike = ArrayLike | PathLike
 ClipSource = Clip | Recording | Utterance | SimulatedUtterance | Corpus | PathLike
 
 
@@ -37,7 +38,7 @@ class ClipOptions(TypedDict, total=False):
     end: float | None
     audio: Audio | PathLike | None
     labels: Tier | Mapping[str, Tier] | PathLike | None
-    palate: ArrayLike | PathLike | None
+    palate: PalateLike | None
     bite_plane: bool | None
     title: str | None
 
@@ -51,7 +52,7 @@ def read_clip(
     end: float | None = None,
     audio: Audio | PathLike | None = None,
     labels: Tier | Mapping[str, Tier] | PathLike | None = None,
-    palate: ArrayLike | PathLike | None = None,
+    palate: PalateLike | None = None,
     bite_plane: bool | None = None,
     title: str | None = None,
 ) -> Clip:
@@ -77,7 +78,7 @@ def read_clip(
     given: dict[str, Any] = {
         "audio": read_sound(audio) if isinstance(audio, str | OsPath) else audio,
         "tiers": labels if labels is None else _as_tiers(labels, audio),
-        "palate": palate if palate is None else _as_palate(palate),
+        "palate": palate if palate is None else as_palate(palate),
     }
     if isinstance(source, Clip):
         if all(v is None for v in (sensors, start, end, bite_plane, title, *given.values())):
@@ -99,16 +100,14 @@ def read_clip(
         min(last, np.inf if end is None else end),
     )
     recording = _choose_sensors(_crop(whole, start, end, found.title), sensors, found.title)
-    title = found.title if title is None else title
-    if "simulated" in whole.history and "simulated" not in title.casefold():
-        title = f"{title} (simulated)".strip()
+    title = marked(found.title if title is None else title, "simulated" in whole.history)
     if bite_plane is None:
         bite_plane = has_step(whole, BITE_PLANE)
     tiers = {name: _overlapping(tier, start, end) for name, tier in found.tiers.items()}
     offset = sound_start if audio is None else 0.0
     return Clip(
         recording, title, float(start), float(end), colours,
-        audio=found.audio and _excerpt(found.audio, start - offset, end - offset),
+        audio=found.audio and excerpt(found.audio, start - offset, end - offset),
         tiers={name: tier for name, tier in tiers.items() if tier},
         palate=found.palate, bite_plane=bite_plane,
     )  # fmt: skip
@@ -178,7 +177,7 @@ def _crop(recording: Recording, start: float, end: float, title: str) -> Recordi
     return replace(recording, start=float(recording.times[edges[0]]), **over_time)  # type: ignore[arg-type]
 
 
-def _excerpt(audio: Audio, start: float, end: float) -> Audio:
+def excerpt(audio: Audio, start: float, end: float) -> Audio:
     """Return exactly this stretch, with silence where the audio has ended."""
     first, n_samples = max(0, round(start * audio.rate)), round((end - start) * audio.rate)
     samples = audio.samples[first : first + n_samples]
@@ -195,7 +194,8 @@ def _as_tiers(labels: Tier | Mapping[str, Tier] | PathLike, audio: object) -> Ma
     return labels if isinstance(labels, Mapping) else {PHONES: labels}
 
 
-def _as_palate(palate: ArrayLike | PathLike) -> Array:
+def as_palate(palate: PalateLike) -> Array:
+    """Return (point, 2) front and up, from a file or from such numbers."""
     points = (
         read_palate(Path(palate)) if isinstance(palate, str | OsPath) else np.array(palate, float)
     )

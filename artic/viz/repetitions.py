@@ -95,7 +95,7 @@ def plot_repetitions(
         _draw(ax, values, colours[sensor])
         ax.set_ylabel(f"{sensor}\n{signal_title(clip, component)}", **writing())
     panels[-1].set_xlabel("time (% of the repetition)", **writing())
-    write_title(panels[0], group_title(speaker, clip, label or text or "repetitions"))
+    write_title(panels[0], group_title(speaker, clip, label or text or "repetitions", options))
     return panels
 
 

@@ -113,7 +113,13 @@ class Report:
         from matplotlib import pyplot
 
         buffer = io.BytesIO()
-        figure.savefig(buffer, format="png", dpi=_DOTS_AN_INCH, metadata={"Software": None})
+        figure.savefig(
+            buffer,
+            format="png",
+            dpi=_DOTS_AN_INCH,
+            bbox_inches="tight",
+            metadata={"Software": None},
+        )
         pyplot.close(figure)
         return self._add(
             f'<figure><img width="{figure.get_figwidth() * 110:.0f}" alt="{escape(caption)}" '

@@ -23,7 +23,6 @@ VIEWS = {
     "top": ((0.0, 0.0, 1.0), (0, 1, 0)),
     "front": ((1.0, 0.0, 0.0), (0, 0, 1)),
 }
-_LIFT = 12.0  # mm
 _KEY_START = 0.83
 _FRAME = np.array([[0.11, 0.14], [_KEY_START - 0.07, 0.9]])  # what the box may fill of the picture
 
@@ -107,7 +106,7 @@ class Stage:
         self.plotter.camera.parallel_scale = pixel * self.size[1] / 2
         self.plotter.camera.clipping_range = (0.1 * distance, 2 * distance)
         if self.plotter.off_screen:  # A window's camera turns, which would show the step.
-            self.lift = _LIFT * towards
+            self.lift = 0.1 * distance * towards
         self.relabel()
 
     def relabel(self) -> None:

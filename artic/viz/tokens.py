@@ -5,27 +5,25 @@ from dataclasses import replace
 from os import PathLike as OsPath
 from typing import TypedDict, TypeVar
 
-from numpy.typing import ArrayLike
-
 from artic.core.corpus import Corpus, Utterance
 from artic.core.errors import InputError, check_choice
-from artic.core.files import PathLike
 from artic.core.skips import Skip, describe_skips, name_some, report_skips
 from artic.core.workers import start_workers
 from artic.ema_io.corpora.reading import CorpusLike, Selection, read_corpus
-from artic.viz.clips import Clip
-from artic.viz.reading import ClipSource, read_clip
+from artic.viz.clips import Clip, marked
+from artic.viz.reading import ClipSource, PalateLike, read_clip
 
 T = TypeVar("T")
 Many = CorpusLike | Sequence[ClipSource]
 
 
 class ManyOptions(TypedDict, total=False):
-    """Which utterances of a corpus to use, the threads that read them, and another palate."""
+    """Which utterances of a corpus to use, threads to read them, another palate or title."""
 
     only: Selection
     jobs: int | None
-    palate: ArrayLike | PathLike | None
+    palate: PalateLike | None
+    title: str | None
 
 
 def by_speaker(source: Many, only: Selection) -> dict[str, Sequence[ClipSource]]:
@@ -85,7 +83,8 @@ def map_clips(
     return read(first), [result for result in results if not isinstance(result, Skip)]
 
 
-def group_title(speaker: str, clip: Clip, detail: str) -> str:
+def group_title(speaker: str, clip: Clip, detail: str, options: ManyOptions) -> str:
     """Return the title of a figure of many utterances, of which the clip is one."""
-    title = ": ".join(filter(None, [speaker, detail]))
-    return f"{title} (simulated)" if "simulated" in clip.recording.history else title
+    title = options.get("title")
+    title = ": ".join(filter(None, [speaker, detail])) if title is None else title
+    return marked(title, "simulated" in clip.recording.history)

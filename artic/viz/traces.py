@@ -10,6 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from numpy.lib.stride_tricks import sliding_window_view
 
 from artic.core.arrays import Array
+from artic.core.audio import Audio
 from artic.core.errors import InputError, check_choice
 from artic.core.labels import Tier, is_silence
 from artic.viz import shapes
@@ -64,7 +65,7 @@ def plot_traces(
     panels = [one_axes(ax, 0, 0) for ax in given_axes(axes, names)]
     free = iter(panels)
     if clip.audio:
-        plot_spectrogram(clip, ax=next(free))
+        draw_spectrogram(next(free), clip.audio, (clip.start, clip.end))
     for name, tier in clip.tiers.items():
         draw_tier(next(free), tier, name, (clip.start, clip.end))
     marks = _gather_marks(clip, landmarks or {})
@@ -84,10 +85,7 @@ def plot_traces(
         _name_row(ax, f"{sensor}\n{signal_title(clip, component)}")
         for times in marks.get(sensor, ()):
             _draw_landmarks(ax, times, clip.recording.times, values, clip.colours[sensor])
-    for ax in panels:
-        ax.set_xlim(clip.start, clip.end)
-        ax.tick_params(labelbottom=ax is panels[-1], bottom=ax is panels[-1])
-    panels[-1].set_xlabel("time (s)", **writing())
+    share_time(panels, (clip.start, clip.end))
     write_title(panels[0], clip.title)
     return panels
 
@@ -99,22 +97,38 @@ def plot_spectrogram(
     clip = read_clip(source, **options)
     if not clip.audio:
         raise InputError(f"{clip.title} has no audio. Name a sound file, or put one beside it.")
-    ax, rate = one_axes(ax, WIDTH, 2), clip.audio.rate
+    ax = one_axes(ax, WIDTH, 2)
+    draw_spectrogram(ax, clip.audio, (clip.start, clip.end))
+    share_time([ax], (clip.start, clip.end))
+    write_title(ax, clip.title)
+    return ax
+
+
+def share_time(panels: Sequence[Axes], span: tuple[float, float]) -> None:
+    """Give panels one time axis, which only the last shows."""
+    for ax in panels:
+        ax.set_xlim(span)
+        ax.tick_params(labelbottom=ax is panels[-1], bottom=ax is panels[-1])
+    panels[-1].set_xlabel("time (s)", **writing())
+
+
+def draw_spectrogram(ax: Axes, audio: Audio, span: tuple[float, float]) -> None:
+    """Draw the spectrogram of a sound that fills this span of time."""
+    rate = audio.rate
     width = round(0.008 * rate)
-    n_columns = int(np.clip(clip.audio.duration * 1000, 1, _MAX_COLUMNS))
-    centres = ((np.arange(n_columns) + 0.5) * len(clip.audio.samples) / n_columns).astype(int)
-    padded = np.pad(clip.audio.samples, (width // 2 + 1, width))
+    n_columns = int(np.clip(audio.duration * 1000, 1, _MAX_COLUMNS))
+    centres = ((np.arange(n_columns) + 0.5) * len(audio.samples) / n_columns).astype(int)
+    padded = np.pad(audio.samples, (width // 2 + 1, width))
     pieces = sliding_window_view(padded, width + 1)[centres]
     spectra = np.fft.rfft((pieces[:, 1:] - 0.95 * pieces[:, :-1]) * np.hanning(width), 4 * width)
     step = rate / (4 * width)
     levels = 20 * np.log10(np.abs(spectra[:, : int(_TOP_FREQUENCY / step) + 1]).T + 1e-9)
     top = max(float(np.quantile(levels, 0.999)), -100)
-    extent = (clip.start, clip.end, -step / 2000, (len(levels) - 0.5) * step / 1000)
+    extent = (*span, -step / 2000, (len(levels) - 0.5) * step / 1000)
     ax.imshow(levels, "Greys", aspect="auto", origin="lower", extent=extent,
               vmin=top - _DYNAMIC_RANGE, vmax=top)  # fmt: skip
     ax.set_ylim(0, min(_TOP_FREQUENCY, rate / 2) / 1000)
     _name_row(ax, "frequency\n(kHz)")
-    return ax
 
 
 def stack_height(clip: Clip, components: Sequence[str]) -> float:
@@ -150,7 +164,7 @@ def draw_tier(ax: Axes, tier: Tier, name: str, span: tuple[float, float]) -> Non
     points_a_second = ax.bbox.width * 72 / ax.figure.dpi / (span[1] - span[0])
     for start, end, label in tier:
         start, end = max(start, span[0]), min(end, span[1])
-        size = min(8, (end - start) * points_a_second / (0.58 * len(label) or 1))
+        size = min(8, (end - start) * points_a_second / (0.68 * len(label) or 1))
         if label and size >= 4:
             colour = MUTED if is_silence(label) else INK
             ax.text((start + end) / 2, 0.48, label, ha="center", va="center", color=colour,

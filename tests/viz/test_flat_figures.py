@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from matplotlib import pyplot
 from matplotlib.colors import to_rgb
+from matplotlib.text import Text
 from scipy.interpolate import CubicSpline
 
 import artic
@@ -53,7 +54,7 @@ def test_a_devices_own_axes_are_not_called_front_and_up(circles):
 def test_names_do_not_cover_each_other(said):
     ax = viz.plot_midsagittal(said)
     ax.figure.canvas.draw()
-    boxes = [text.get_window_extent() for text in ax.texts]
+    boxes = [Text.get_window_extent(text) for text in ax.texts]
     assert len(boxes) == 10
     assert not any(a.overlaps(b) for a, b in combinations(boxes, 2))
 
