@@ -1,0 +1,1 @@
+"""A topology for each phone, and the parts from which a search builds models."""
