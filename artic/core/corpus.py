@@ -20,10 +20,11 @@ PARTS = ("audio", "articulation", "labels", "transcript")
 
 @dataclass(frozen=True)
 class Source(Generic[T]):
-    """A file, and the function that reads it."""
+    """A file, the function that reads it, and any ``others`` that the function reads with it."""
 
     path: Path
     reader: Callable[[Path], T] = field(repr=False)
+    others: tuple[Path, ...] = ()
 
     def read(self) -> T:
         """Read the file."""
@@ -66,7 +67,8 @@ class Utterance:
     @property
     def paths(self) -> frozenset[Path]:
         """The files that the utterance is read from."""
-        return frozenset(part.path for part in vars(self).values() if isinstance(part, Source))
+        sources = [part for part in vars(self).values() if isinstance(part, Source)]
+        return frozenset(path for source in sources for path in (source.path, *source.others))
 
     def read_audio(self) -> Audio:
         """Read the sound."""

@@ -1,6 +1,5 @@
 """Reading whole files, and writing them atomically."""
 
-import mmap
 import os
 import re
 import uuid
@@ -34,6 +33,8 @@ def read_bytes(path: Path, n_bytes: int = -1, *, limit: int = MAX_BYTES) -> byte
         size = path.stat().st_size
         if path.is_dir():
             raise InputError(f"{path} is a folder. Name a file in it.")
+        if not path.is_file():
+            raise InputError(f"{path} is not an ordinary file. Save the data in one.")
         if size > limit:
             raise InputError(
                 f"{path} has {size >> 20} MB; the limit is {limit >> 20} MB. Split the file."
@@ -50,24 +51,34 @@ def read_bytes(path: Path, n_bytes: int = -1, *, limit: int = MAX_BYTES) -> byte
     return data
 
 
-def map_bytes(path: Path) -> bytes | mmap.mmap:
-    """As `read_bytes`, but only the parts that are used are fetched. Copy what you keep."""
-    head = read_bytes(path, 4096)
-    if len(head) < 4096:
-        return head
-    with path.open("rb") as file:
-        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-
-
 def decode(path: Path, data: bytes) -> str:
     """Return the bytes of a file as text, with line feeds as line ends."""
+    if not (decoded := _decode(data)):
+        raise InputError(f"{path} is not readable as text. Save it as plain text in UTF-8.")
+    return decoded[1]
+
+
+def _decode(data: bytes) -> tuple[str, str] | None:
+    """Return the encoding and the text."""
     matches = from_bytes(
         data, 1, 8, threshold=100.0, cp_isolation=_ENCODINGS, preemptive_behaviour=False
     )
     match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     if match is None or "\0" in (text := str(match)):
-        raise InputError(f"{path} is not readable as text. Save it as plain text in UTF-8.")
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+        return None
+    return match.encoding, text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_first_lines(path: Path, n_bytes: int) -> tuple[str, list[str]] | None:
+    """Return a file's encoding and the whole lines in its first bytes, or None if it is no text."""
+    data = read_bytes(path, n_bytes)
+    is_cut = len(data) == n_bytes
+    if is_cut:  # Stop at the end of a character, in every encoding.
+        data = data[: len(data.rstrip(bytes(range(128, 256)))) - 1 if b"\0" not in data else None]
+    if not (decoded := _decode(data)):
+        return None
+    lines = decoded[1].split("\n")
+    return decoded[0], lines[:-1] if is_cut and len(lines) > 1 else lines
 
 
 def read_text(path: Path, *, limit: int = MAX_TEXT_BYTES) -> str:
@@ -90,6 +101,22 @@ def atomic(path: Path) -> Iterator[Path]:
         raise ArticError(
             f"{path} cannot be written: {error.strerror or error}. "
             "Free some space or choose another place."
+        ) from None
+
+
+def claim_folder(folder: Path) -> bool:
+    """Make a folder for results, and tell whether it is artic's own.
+
+    A new or empty folder is marked as ours. One that holds other files is left as it is.
+    """
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        if not any(folder.iterdir()):
+            (folder / OUTPUT_MARKER).write_text("This folder holds results of artic.\n")
+        return (folder / OUTPUT_MARKER).exists()
+    except OSError as error:
+        raise ArticError(
+            f"{folder} cannot be made a folder: {error.strerror}. Choose another place."
         ) from None
 
 

@@ -52,6 +52,13 @@ class Labels:
         present = [*self.tiers, *self.points]
         return tuple(name for name in dict.fromkeys([*self.order, *present]) if name in present)
 
+    def rows(self) -> list[tuple[str, float, float, str]]:
+        """Return tier, start, end and label for everything. A point ends as it starts."""
+        spans = [(name, *interval) for name, tier in self.tiers.items() for interval in tier]
+        return spans + [
+            (name, t, t, text) for name, tier in self.points.items() for t, text in tier
+        ]
+
     @classmethod
     def spanning(cls, tiers: Mapping[str, Tier]) -> "Labels":
         """Return interval tiers as labels that last as long as they do."""

@@ -1,4 +1,4 @@
-"""Audio files: WAV, NIST SPHERE and FLAC, told apart by content."""
+"""Audio files: WAV, NIST SPHERE, FLAC and the sound in MVIEW files, told apart by content."""
 
 import re
 from collections.abc import Iterator
@@ -12,9 +12,9 @@ import soundfile
 from artic.core.audio import Audio
 from artic.core.errors import InputError
 from artic.core.files import PathLike, atomic, read_bytes
+from artic.ema_io import matlab, mview
 
 SUFFIXES = (".wav", ".sph", ".flac")
-MAGICS = (b"RIFF", b"RIFX", b"RF64", b"NIST_1A", b"fLaC")
 MAX_SECONDS = 6 * 3600
 _UNKNOWN_SIZE = 0x7FFF0000  # Programs that write to a pipe put a size at least this large.
 
@@ -34,8 +34,19 @@ class AudioHeader(NamedTuple):
 
 def read_audio_header(path: Path) -> AudioHeader:
     """Read an audio file's rate and size without its samples."""
+    if _is_mview(path):
+        audio = mview.read_audio(path)
+        return AudioHeader(audio.rate, len(audio.samples), 1)
     with _open(path) as file:
         return AudioHeader(file.samplerate, file.frames, file.channels)
+
+
+def is_plain_wav(path: Path) -> bool:
+    """Tell whether a file is one channel of 16-bit WAV, which every tool reads."""
+    if _is_mview(path):
+        return False
+    with _open(path) as file:
+        return (file.format, file.subtype, file.channels) == ("WAV", "PCM_16", 1)
 
 
 def read_audio(path: PathLike, *, channel: int | None = None) -> Audio:
@@ -48,7 +59,8 @@ def read_audio(path: PathLike, *, channel: int | None = None) -> Audio:
     channel
         Counted from 1. By default the first.
     """
-    path = Path(path)
+    if _is_mview(path := Path(path)):
+        return mview.read_audio(path)
     with _open(path) as file:
         if not 1 <= (channel := channel or 1) <= file.channels:
             raise InputError(f"{path} has {file.channels} channels, so no channel {channel}.")
@@ -61,10 +73,20 @@ def read_audio(path: PathLike, *, channel: int | None = None) -> Audio:
         return Audio(np.ascontiguousarray(samples), file.samplerate)
 
 
-def write_audio(path: Path, audio: Audio, container: Literal["WAV", "NIST"] = "WAV") -> None:
-    """Write 16-bit audio."""
-    with atomic(path) as temporary:
-        soundfile.write(temporary, audio.samples, audio.rate, "PCM_16", format=container)
+def write_audio(
+    path: PathLike, audio: Audio, container: Literal["WAV", "NIST"] = "WAV", *, exact: bool = False
+) -> None:
+    """Write 16-bit audio, or with ``exact`` 32-bit floats where 16 bits would lose something."""
+    scaled = audio.samples * np.float32(32768)
+    whole = np.clip(np.rint(scaled), -32768, 32767).astype(np.int16)
+    as_floats = exact and not np.array_equal(whole, scaled)
+    samples, subtype = (audio.samples, "FLOAT") if as_floats else (whole, "PCM_16")
+    with atomic(Path(path)) as temporary, temporary.open("wb") as file:
+        soundfile.write(file, samples, audio.rate, subtype, format=container)
+
+
+def _is_mview(path: Path) -> bool:
+    return path.suffix.casefold() not in SUFFIXES and read_bytes(path, 8).startswith(matlab.MAGIC)
 
 
 @contextmanager

@@ -1,7 +1,10 @@
-"""Position files (``.pos``) of the Carstens AG500 and AG501."""
+"""The Carstens AG500 and AG501: positions (``.pos``), their text exports, and amplitudes."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,60 +12,146 @@ from artic.core.arrays import Array
 from artic.core.errors import InputError
 from artic.core.files import read_bytes, write_bytes
 from artic.core.recording import ANATOMICAL, Recording
+from artic.core.track import Track
+from artic.ema_io.columns import unit_vectors
+from artic.ema_io.number_tables import Layout, read_columns, stack
+from artic.ema_io.records import count_records, read_blocks
 from artic.ema_io.stored import Stored
 
 AG501_MAGIC = b"AG50xDATA_V"
 _N_VALUES = 7
 _AG500_CHANNELS = 12
+_AG501_CHANNELS = (8, 16, 24)
 _AG500_RATE = 200.0
+_AG501_RATE = 250.0
 _PROBE_SAMPLES = 2000
+_MAX_HEADER = 2**20
 
 
-def read_ag501(path: Path) -> Stored:
-    """Read an AG501 sweep: a text header, then x, y, z, two angles, rms and a spare value."""
-    data = read_bytes(path)
+class Header(NamedTuple):
+    """The ``size`` of a file's header in bytes, its ``facts`` by key, and what they amount to."""
+
+    size: int
+    facts: dict[str, str]
+    n_channels: int
+    rate: float
+
+
+def read_header(path: Path, n_channels: int | None = None) -> Header:
+    """Read an AG501 header. A file without one has ``n_channels``, by default the AG500's 12."""
+    data = read_bytes(path, 24)
+    if not data.startswith(AG501_MAGIC):
+        return Header(0, {}, n_channels or _AG500_CHANNELS, _AG500_RATE)
     try:
-        header_size = int(data[15:23])
-        text = data[24:header_size].split(b"\0")[0].decode("latin-1")
-        header = dict(line.split("=", 1) for line in text.splitlines() if "=" in line)
-        n_channels = int(header["NumberOfChannels"])
-        rate = float(header.get("SamplingFrequencyHz", _AG500_RATE))
-        if not (24 < header_size <= len(data) and 0 < n_channels <= 256 and 0 < rate < 1e6):
+        size = int(data[15:23])
+        if not 24 < size <= min(path.stat().st_size, _MAX_HEADER):
+            raise ValueError
+        text = read_bytes(path, size)[24:].split(b"\0")[0].decode("latin-1")
+        facts = dict(line.split("=", 1) for line in text.splitlines() if "=" in line)
+        n_channels = int(facts["NumberOfChannels"])
+        rate = float(facts.get("SamplingFrequencyHz", _AG500_RATE))
+        if not (0 < n_channels <= 256 and 1 <= rate < 1e6):
             raise ValueError
     except (KeyError, ValueError):
         raise InputError(
             f"{path} has a damaged or cut-off AG501 header. Copy it again from the articulograph."
         ) from None
-    if path.suffix.casefold() == ".amp" or "Calf_Channel_0" in header:
-        raise InputError(f"{path} holds amplitudes, not positions. Use the sweep's .pos file.")
-    history = [
-        f"Carstens {key}: {value}" for key, value in header.items() if key.startswith("normpos.")
-    ]
+    return Header(size, facts, n_channels, rate)
+
+
+def holds_amplitudes(path: Path) -> bool:
+    """Tell amplitudes from positions, which have the same kind of header."""
+    return path.suffix.casefold() == ".amp" or "Calf_Channel_0" in read_header(path).facts
+
+
+def count_samples(path: Path, header: Header) -> int:
+    """Return the number of samples in a position file, from its size."""
+    what = f"Carstens position file of {header.n_channels} channels"
+    if not header.size:
+        what += " (for another number, put channels = 16 under [ema] in session.toml)"
+    return count_records(path, header.size, 4 * _N_VALUES * header.n_channels, what)
+
+
+def read_positions(path: Path, n_channels: int | None = None) -> Stored:
+    """Read a sweep: for each channel x, y, z, then two angles, rms and a spare value.
+
+    Some AG500 files hold a unit vector and rms after x, y and z.
+    """
+    header = read_header(path, n_channels)
+    n_samples = count_samples(path, header)
+    record = np.dtype(("<f4", (header.n_channels, _N_VALUES)))
+    vectors = False
+    if not header.size:
+        probe = np.fromfile(path, record, min(n_samples, _PROBE_SAMPLES))
+        _check_headerless(path, probe)
+        vectors = _has_unit_vectors(probe)
+    blocks = read_blocks(path, header.size, n_samples, record)
+    stored = _unpack(blocks, n_samples, header.n_channels, vectors)
+    is_ag500 = not header.size and header.n_channels == _AG500_CHANNELS
     return replace(
-        _with_angles("AG501", _samples(path, data, header_size, n_channels), rate),
-        rate_is_stated="SamplingFrequencyHz" in header,
-        history=tuple(history),
+        stored,
+        format=("AG500" if is_ag500 else "AG501") + " with unit vectors" * vectors,
+        rate=header.rate,
+        rate_is_stated="SamplingFrequencyHz" in header.facts,
+        history=tuple(
+            f"Carstens {key}: {value}"
+            for key, value in header.facts.items()
+            if key.startswith("normpos.")
+        ),
     )
 
 
-def read_ag500(path: Path) -> Stored:
-    """Read an AG500 sweep: 12 channels and no header, with angles or with unit vectors."""
-    values = _samples(path, read_bytes(path), 0, _AG500_CHANNELS)
-    _check_headerless(path, values)
-    stored = _with_angles("AG500", values, _AG500_RATE)
-    assert stored.fit_error is not None
-    present = ~np.isnan(stored.positions[..., 0])
-    step = max(1, len(values) // _PROBE_SAMPLES)
-    lengths = np.linalg.norm(values[::step][present[::step]][:, 3:6].astype(float), axis=1)
-    if lengths.size and np.mean(np.abs(lengths - 1) < 1e-4) > 0.9:
-        stored = replace(
-            stored,
-            format="AG500 with unit vectors",
-            axes=("left", "back", "up"),
-            orientations=np.where(present[..., None], values[..., 3:6], np.nan),
-            fit_error=np.where(present, values[..., 6], np.nan),
-        )
-    return replace(stored, rate_is_stated=False)
+def is_headerless_sweep(path: Path) -> bool:
+    """Tell whether a file of any name has the size and the values of an AG500 sweep."""
+    record = np.dtype(("<f4", (_AG500_CHANNELS, _N_VALUES)))
+    if path.stat().st_size % record.itemsize:
+        return False
+    probe = np.fromfile(path, record, 64)
+    with np.errstate(invalid="ignore"):
+        return _looks_like_positions(probe) and bool((np.abs(probe[..., :3]) > 1).mean() > 0.05)
+
+
+def is_text_export(layout: Layout) -> bool:
+    """Tell whether a table has Carstens' column names, or else its seven values a channel."""
+    n_channels, rest = divmod(layout.n_columns, _N_VALUES)
+    if len(layout.header) >= _N_VALUES:
+        names = " ".join(layout.header[:_N_VALUES])
+        return not rest and bool(re.fullmatch(r"(?i)ch\d+_x .*_phi .*_theta .*_rms \S+", names))
+    spares = (cell for row in layout.rows for cell in row[_N_VALUES - 1 :: _N_VALUES])
+    usual = not rest and n_channels in (_AG500_CHANNELS, *_AG501_CHANNELS)
+    return usual and all(re.fullmatch(r"-?[0.,]*(e[-+]0+)?", cell) for cell in spares)
+
+
+def read_text_export(path: Path, layout: Layout) -> Stored:
+    """Read a sweep that Carstens' software exported as text."""
+    columns, _ = read_columns(path, layout, range(layout.n_columns))
+    filled = ~np.isnan(columns[0])
+    values = stack(columns, filled if filled.all() else np.asarray(~np.isnan(columns).all(axis=0)))
+    values = values.reshape(len(values), -1, _N_VALUES)
+    n_samples, n_channels, _ = values.shape
+    vectors = _has_unit_vectors(values[:_PROBE_SAMPLES], tolerance=0.02)
+    spans = (slice(first, first + 512) for first in range(0, n_samples, 512))
+    names = tuple(name.casefold().removesuffix("_x") for name in layout.header[::_N_VALUES])
+    is_ag500 = n_channels == _AG500_CHANNELS
+    return replace(
+        _unpack(((rows, values[rows]) for rows in spans), n_samples, n_channels, vectors),
+        format="AG500 text" if is_ag500 else "AG501 text",
+        rate=_AG500_RATE if is_ag500 else _AG501_RATE,
+        rate_is_stated=False,
+        sensors=names if len(names) == n_channels else None,
+    )
+
+
+def read_amplitudes(path: Path) -> Track:
+    """Read an ``.amp`` file as (time, channel, transmitter) values, in the device's own unit."""
+    header = read_header(path)
+    record = np.dtype(("<f4", (header.n_channels, 9 if header.size else 6)))
+    n_samples = count_records(path, header.size, record.itemsize, "Carstens amplitude file")
+    return Track(
+        np.arange(n_samples) / header.rate,
+        np.fromfile(path, record, offset=header.size),
+        tuple(f"ch{index + 1}" for index in range(header.n_channels)),
+    )
 
 
 def write_ag500(path: Path, recording: Recording) -> None:
@@ -83,53 +172,58 @@ def write_ag500(path: Path, recording: Recording) -> None:
     write_bytes(path, values.tobytes())
 
 
-def _samples(path: Path, data: bytes, offset: int, n_channels: int) -> Array:
-    """Return (time, channel, 7) values."""
-    sample_bytes = 4 * _N_VALUES * n_channels
-    n_samples, rest = divmod(len(data) - offset, sample_bytes)
-    if rest or not n_samples:
-        raise InputError(
-            f"{path} is truncated or is no Carstens position file: {n_channels} channels take "
-            f"{sample_bytes} bytes a sample, and it has {n_samples} samples and {rest} bytes. "
-            "Copy it again from the articulograph."
-        )
-    values = np.frombuffer(data, "<f4", offset=offset)
-    return np.require(values, np.float32, "A").reshape(n_samples, n_channels, _N_VALUES)
+def _unpack(
+    blocks: Iterable[tuple[slice, Array]], n_samples: int, n_channels: int, vectors: bool
+) -> Stored:
+    """Turn blocks of (time, channel, 7) values into arrays, with NaN where all seven are zero."""
+    positions, orientations = (np.empty((n_samples, n_channels, 3), np.float32) for _ in range(2))
+    fit_error = np.empty((n_samples, n_channels), np.float32)
+    for rows, block in blocks:
+        values = np.ascontiguousarray(block.reshape(-1, _N_VALUES).T)
+        with np.errstate(all="ignore"):
+            present = (values != 0).any(axis=0) & np.isfinite(values[:3]).all(axis=0)
+            one = present.astype(np.float32)
+            one /= one  # NaN where the sample is missing
+            along = values[3:6] if vectors else unit_vectors(values[3], values[4])
+            for axis in range(3):
+                np.multiply(values[axis], one, out=positions[rows].reshape(-1, 3)[:, axis])
+                np.multiply(along[axis], one, out=orientations[rows].reshape(-1, 3)[:, axis])
+            np.multiply(values[6 if vectors else 5], one, out=fit_error[rows].reshape(-1))
+    axes = ("left", "back", "up") if vectors else ANATOMICAL
+    return Stored("", positions, None, "mm", axes, orientations=orientations, fit_error=fit_error)
 
 
-def _with_angles(name: str, values: Array, rate: float) -> Stored:
-    with np.errstate(invalid="ignore"):
-        missing: Array = ~values.any(axis=2) | ~np.isfinite(values[..., :3]).all(axis=2)
-        values = np.where(missing[..., None], np.float32(np.nan), values)
-        azimuth, elevation = np.radians(values[..., 3]), np.radians(values[..., 4])
-        level = np.cos(elevation)
-        vectors = [level * np.cos(azimuth), level * np.sin(azimuth), np.sin(elevation)]
-    return Stored(
-        format=name,
-        positions=values[..., :3],
-        rate=rate,
-        unit="mm",
-        axes=ANATOMICAL,
-        orientations=np.stack(vectors, axis=2),
-        fit_error=values[..., 5].copy(),
-    )
+def _has_unit_vectors(values: Array, tolerance: float = 1e-4) -> bool:
+    with np.errstate(all="ignore"):
+        present = values[(values[..., 0] != 0) & np.isfinite(values[..., 0])]
+        lengths = np.linalg.norm(present[:, 3:6].astype(float), axis=1)
+    return bool(lengths.size and np.mean(np.abs(lengths - 1) < tolerance) > 0.9)
+
+
+def _finite(values: Array) -> Array:
+    with np.errstate(all="ignore"):
+        return np.where(np.isfinite(values), values, 0).ravel()
+
+
+def _looks_like_positions(values: Array) -> bool:
+    sizes = np.abs(_finite(values))
+    return bool(np.sum((sizes > 1e-7) & (sizes < 1e4)) >= 0.7 * np.count_nonzero(sizes))
 
 
 def _check_headerless(path: Path, values: Array) -> None:
-    """Refuse other data whose size happens to fit 12 channels."""
-    with np.errstate(all="ignore"):
-        flat = np.nan_to_num(values[:_PROBE_SAMPLES].astype(float), posinf=0, neginf=0).ravel()
-    sizes = np.abs(flat[flat != 0])
-    if sizes.size and np.mean((sizes > 1e-7) & (sizes < 1e4)) < 0.7:
+    """Refuse other data whose size happens to fit."""
+    if not _looks_like_positions(values):
         raise InputError(f"{path} does not hold AG500 positions. Check where the file came from.")
+    flat = _finite(values[:200]).astype(float)
 
     def roughness(n_channels: int) -> float:
         width = n_channels * _N_VALUES
         return float(np.minimum(np.abs(flat[width:] - flat[:-width]), 100).mean())
 
-    for n_channels in (8, 16, 24):
-        if len(values) >= 8 and 10 * roughness(n_channels) < roughness(_AG500_CHANNELS):
+    if len(values) >= 8:
+        best = min((*_AG501_CHANNELS, _AG500_CHANNELS), key=roughness)
+        if 10 * roughness(best) < roughness(values.shape[1]):
             raise InputError(
-                f"{path} has no header, but holds {n_channels} channels, not the AG500's 12. "
-                "Export it again with the current AG501 software, which writes a header."
+                f"{path} has no header, and holds {best} channels, not {values.shape[1]}. "
+                f"Say so under [ema] in a session.toml beside it: channels = {best}; rate = 200"
             )

@@ -1,6 +1,8 @@
 """``session.toml``: what a lab knows and its files do not say."""
 
+import json
 import math
+import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -9,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from artic.core.errors import InputError, check_choice, check_range
-from artic.core.files import OUTPUT_MARKER, read_text
+from artic.core.files import OUTPUT_MARKER, read_text, write_text
 
 FILE_NAME = "session.toml"
 MM_PER_UNIT = {"m": 1000.0, "cm": 10.0, "mm": 1.0, "0.01 mm": 0.01, "um": 0.001}
@@ -26,7 +28,8 @@ _LEVELS_SEARCHED = 5
 _KEYS: dict[str, dict[str, str]] = {
     "sensors": {"*": "text"},
     "head": {"reference": "a list of names", "corrected": "true or false"},
-    "ema": {"rate": "a number", "unit": "text", "axes": "a list of names", "files": "text"},
+    "ema": {"rate": "a number", "unit": "text", "axes": "a list of names", "files": "text"}
+    | {"channels": "a whole number"},
     "matrix": {
         "variable": "text",
         "columns": "a list of names",
@@ -38,7 +41,8 @@ _KEYS: dict[str, dict[str, str]] = {
     "corpus": {"simulated": "true or false"},
     "bite_plate": {"sweep": "text", "offset": "a list of numbers"}
     | dict.fromkeys(("front", "back", "left", "right", "above", "origin"), "a name"),
-    "palate": {"file": "text", "sensor": "a name", "start": "a number", "end": "a number"},
+    "palate": {"file": "text", "sensor": "a name", "start": "a number", "end": "a number"}
+    | {"unit": "text", "axes": "a list of names"},
     "filters": {"*": "a number"},
     "groups": {"*": "a name"},
     "severity": {"*": "a name"},
@@ -63,12 +67,17 @@ class BitePlate:
 
 @dataclass(frozen=True)
 class PalateTrace:
-    """The ``file`` with the palate, and which ``sensor`` traces it from ``start`` to ``end`` s."""
+    """The ``file`` with the palate, and which ``sensor`` traces it from ``start`` to ``end`` s.
+
+    ``unit`` and ``axes`` describe an outline in two columns.
+    """
 
     file: str | None = None
     sensor: str | None = None
     start: float | None = None
     end: float | None = None
+    unit: str | None = None
+    axes: tuple[str, ...] | None = None
 
 
 @dataclass(frozen=True)
@@ -111,6 +120,8 @@ class Session:
     files
         A pattern like ``*.csv`` for the files that ``rate``, ``unit``, ``axes`` and ``matrix``
         describe.
+    channels
+        How many a Carstens file without a header has.
     channel
         The audio channel that holds the speech, counted from 1.
     tier
@@ -141,12 +152,13 @@ class Session:
     filters: Mapping[str, float] = field(default_factory=dict)
     groups: Mapping[str, str] = field(default_factory=dict)
     severity: Mapping[str, str] = field(default_factory=dict)
+    channels: int | None = None
 
     def about(self, path: Path) -> "Session":
         """Return the facts that hold for one articulation file."""
         if self.files is None or fnmatchcase(path.name.casefold(), self.files.casefold()):
             return self
-        return replace(self, rate=None, unit=None, axes=None, matrix=None)
+        return replace(self, rate=None, unit=None, axes=None, matrix=None, files=None)
 
     def severity_of(self, speaker: str) -> str | None:
         """Return a speaker's severity, however the name is capitalised."""
@@ -179,6 +191,23 @@ def find_session(folder: Path, *, levels: int = _LEVELS_SEARCHED) -> Session:
 def read_session(path: Path) -> Session:
     """Read and check one ``session.toml``. An unknown key is an error, as it is usually a slip."""
     return _as_session(path, _read_sections(path))
+
+
+def write_session_file(path: Path, sections: Mapping[str, Mapping[Any, Any]]) -> None:
+    """Write sections of keys as a ``session.toml``. Empty sections and None are left out."""
+
+    def toml(value: object) -> str:
+        return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+
+    lines = []
+    for name, table in sections.items():
+        entries = [
+            f"{key if re.fullmatch('[A-Za-z0-9_]+', str(key)) else toml(key)} = {toml(value)}"
+            for key, value in table.items()
+            if value is not None
+        ]
+        lines += [f"[{name}]", *entries, ""] if entries else []
+    write_text(path, "\n".join(lines))
 
 
 def _read_sections(path: Path) -> _Sections:
@@ -245,12 +274,12 @@ def _check_section(name: str, values: dict[str, Any]) -> None:
             check_range(f"{key} in [filters]", value, 0, 100_000)
         elif (name, key) == ("ema", "rate"):
             check_range(key, value, 10, 100_000)
-        elif (name, key) == ("audio", "channel"):
-            check_range(key, value, 1, 1024)
-        elif (name, key) == ("ema", "unit"):
+        elif (name, key) in (("audio", "channel"), ("ema", "channels")):
+            check_range(key, value, 1, 256)
+        elif key == "unit" and name in ("ema", "palate"):
             values[key] = value.casefold().replace("\N{GREEK SMALL LETTER MU}", "u")
             check_choice(key, values[key], MM_PER_UNIT)
-        elif (name, key) == ("ema", "axes"):
+        elif key == "axes" and name in ("ema", "palate"):
             values[key] = tuple(axis.casefold() for axis in value)
             for axis in values[key]:
                 check_choice("each of axes", axis, DIRECTIONS)

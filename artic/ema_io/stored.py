@@ -1,6 +1,7 @@
 """From positions as a file stores them to a `Recording` in mm and anatomical axes."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -8,15 +9,31 @@ import numpy as np
 from artic.core.arrays import Array
 from artic.core.errors import InputError
 from artic.core.recording import ANATOMICAL, MIDSAGITTAL, Recording
+from artic.core.sensors import find_sensor
+from artic.core.skips import name_some
 from artic.ema_io.session import DIRECTIONS, FILE_NAME, MM_PER_UNIT, Session
+
+DEVICE = ("x", "y", "z")
+"""The axes of a file that is in its device's own frame."""
+ASSUMED = "assumed"
+"""The first word of a step in a recording's history that rests on what is usual."""
+MAX_SENSORS = 1024
 
 
 @dataclass(frozen=True, eq=False)
 class Stored:
     """What a format's reader found. None stands for what neither file nor format says.
 
-    ``positions`` and ``orientations`` are (time, sensor, stored axis), NaN where missing.
-    ``rate_is_stated`` tells a rate that is in the file from one that is only usual.
+    Attributes
+    ----------
+    positions, orientations, rolls
+        (time, sensor, stored axis), NaN where missing. They may be changed in place.
+    rate_is_stated
+        Tells a rate that is in the file from one that is only usual.
+    is_ours
+        artic wrote the file, so the lab's unit, axes and channel numbers do not hold for it.
+    is_part
+        The file holds only some of the session's sensors.
     """
 
     format: str
@@ -30,14 +47,27 @@ class Stored:
     orientations: Array | None = None
     fit_error: Array | None = None
     history: tuple[str, ...] = ()
+    rolls: Array | None = None
+    is_ours: bool = False
+    is_part: bool = False
 
 
 def to_recording(path: Path, stored: Stored, session: Session) -> Recording:
     """Apply the session's facts, and convert to mm and to the axes front, left and up."""
+    if stored.is_ours:
+        session = replace(session, rate=None, unit=None, axes=None)
     rate = (stored.rate_is_stated and stored.rate) or session.rate or stored.rate
     unit, axes = session.unit or stored.unit, session.axes or stored.axes
+    n_samples, n_sensors, n_axes = stored.positions.shape
+    if not (n_samples and 0 < n_sensors <= MAX_SENSORS):
+        raise InputError(
+            f"{path} holds {n_samples} samples of {n_sensors} sensors. Copy it again from its "
+            "source, and check that each row is a sample."
+        )
+    target = ANATOMICAL if n_axes == 3 else MIDSAGITTAL
     if not (rate and unit and axes):
-        examples = {"rate = 200": rate, 'unit = "mm"': unit, 'axes = ["back", "up"]': axes}
+        example = 'axes = ["' + '", "'.join(target) + '"]'
+        examples = {"rate = 200": rate, 'unit = "mm"': unit, example: axes}
         lines = [line for line, known in examples.items() if not known]
         raise InputError(
             f"{path} does not state its {' or '.join(line.split()[0] for line in lines)}. "
@@ -46,69 +76,125 @@ def to_recording(path: Path, stored: Stored, session: Session) -> Recording:
     if session.rate and abs(session.rate / rate - 1) > 0.01:
         raise InputError(
             f"{path} states a rate of {rate:g} Hz, but {session.path} says {session.rate:g}. "
-            "Remove that line."
+            'Remove that line, or say which files it is about: files = "*.txt"'
         )
-    n_axes = stored.positions.shape[2]
-    target = ANATOMICAL if n_axes == 3 else MIDSAGITTAL
-    names = [DIRECTIONS[axis][0] for axis in axes]
-    if sorted(names) != sorted(target):
+    directions = target if axes == DEVICE else axes
+    if sorted(DIRECTIONS[axis][0] for axis in directions) != sorted(target):
         raise InputError(
             f"{path} has {n_axes} axes, so axes in {session.path} must name one direction along "
             f"each of {', '.join(target)}; got {', '.join(axes)}."
         )
-
-    def convert(vectors: Array, scale: float) -> Array:
-        result = np.empty(vectors.shape, np.float32)
-        for column, axis in enumerate(axes):
-            name, sign = DIRECTIONS[axis]
-            np.multiply(vectors[..., column], sign * scale, out=result[..., target.index(name)])
-        return result
-
+    frame = "the device's own axes" if axes == DEVICE else f"stored axes grow {', '.join(axes)}"
+    history = [*stored.history, f"read as {stored.format} ({unit}; {frame})"]
+    if not (stored.rate_is_stated or session.rate):
+        history.append(
+            f"{ASSUMED} {rate:g} Hz, the device's usual rate, as the file states none; "
+            f"another goes under [ema] in {FILE_NAME}"
+        )
+    if session.path:
+        history.append(f"described by {session.path}")
+    orientations, rolls = (
+        None if vectors is None else reorient(vectors, directions, 1.0)
+        for vectors in (stored.orientations, stored.rolls)
+    )
     sensors = _sensor_names(path, stored, session)
-    usual = "" if stored.rate_is_stated or session.rate else f", taken to be {rate:g} Hz"
     return Recording(
-        positions=convert(stored.positions, MM_PER_UNIT[unit]),
+        positions=reorient(stored.positions, directions, MM_PER_UNIT[unit]),
         rate=float(rate),
         sensors=sensors,
         axes=target,
         start=stored.start,
-        orientations=None if stored.orientations is None else convert(stored.orientations, 1.0),
+        orientations=orientations,
+        rolls=rolls,
         fit_error=stored.fit_error,
-        references=_references(path, sensors, session),
-        history=(
-            *stored.history,
-            f"read as {stored.format} ({unit}; stored axes grow {', '.join(axes)}{usual})",
-            *([f"described by {session.path}"] if session.path else []),
-        ),
+        references=_references(path, sensors, session, stored),
+        history=tuple(history),
+        anatomical=axes != DEVICE,
     )
+
+
+def with_session(path: Path, recording: Recording, session: Session) -> Recording:
+    """Apply a session to a file that describes itself: it only adds names and references."""
+    stored = Stored("", recording.positions, 0, "", (), sensors=recording.sensors, is_ours=True)
+    sensors = _sensor_names(path, stored, session)
+    kept = (
+        new
+        for old, new in zip(recording.sensors, sensors, strict=True)
+        if old in recording.references
+    )
+    references = tuple(kept) or _references(path, sensors, session, stored)
+    return replace(recording, sensors=sensors, references=references)
+
+
+def reorient(vectors: Array, directions: Sequence[str], scale: float) -> Array:
+    """Return (..., stored axis) vectors as scaled float32 on the axes front, (left,) up."""
+    target = ANATOMICAL if len(directions) == 3 else MIDSAGITTAL
+    if tuple(directions) == target and scale == 1:
+        return np.ascontiguousarray(vectors, np.float32)
+    result = np.empty(vectors.shape, np.float32)
+    for first in range(0, len(vectors), 2048):  # Blocks stay in the cache between the axes.
+        source, block = vectors[first : first + 2048], result[first : first + 2048]
+        for column, axis in enumerate(directions):
+            name, sign = DIRECTIONS[axis]
+            np.multiply(source[..., column], sign * scale, out=block[..., target.index(name)])
+    return result
+
+
+def mask_partial(positions: Array) -> Array:
+    """Make every axis of a sample NaN where one is not a finite number; in place."""
+    with np.errstate(all="ignore"):
+        for first in range(0, len(positions), 2048):
+            block = positions[first : first + 2048]
+            if not np.isfinite(block).all():
+                block += sum(np.moveaxis(block * 0, -1, 0))[..., None]  # type: ignore[index]
+    return positions
 
 
 def _sensor_names(path: Path, stored: Stored, session: Session) -> tuple[str, ...]:
     n_sensors = stored.positions.shape[1]
-    if (highest := max(session.sensors, default=0)) > n_sensors:
+    given = stored.sensors or tuple(f"ch{index + 1}" for index in range(n_sensors))
+    if stored.is_ours or stored.is_part:
+        by_name = {f"ch{channel}": name for channel, name in session.sensors.items()}
+        names = [by_name.get(name, name) for name in given]
+    elif (highest := max(session.sensors, default=0)) > n_sensors:
         raise InputError(
             f"{session.path} names channel {highest}, but {path} has {n_sensors} channels. "
             "Correct [sensors]; channels count from 1."
         )
-    defaults = stored.sensors or tuple(f"ch{index + 1}" for index in range(n_sensors))
-    names = tuple(session.sensors.get(index + 1, name) for index, name in enumerate(defaults))
+    else:
+        names = [session.sensors.get(index + 1, name) for index, name in enumerate(given)]
+    found = {old: find_sensor(old, given) for old in session.renames}
+    if found and not (any(found.values()) or stored.is_ours or stored.is_part):
+        raise InputError(
+            f"{session.path} renames {name_some(found)}, but the sensors of {path} are "
+            f"{name_some(given)}. Correct [sensors]."
+        )
+    for old, name in found.items():
+        # Names in our own files may be the new ones already, and must not be renamed twice.
+        if name and not (stored.is_ours and set(session.renames.values()) & set(given)):
+            names[given.index(name)] = session.renames[old]
     if repeated := sorted({name for name in names if names.count(name) > 1}):
         raise InputError(
             f"{path} would have two sensors named {', '.join(repeated)}. "
             f"Give each its own name under [sensors] in {session.path or FILE_NAME}."
         )
-    return names
+    return tuple(names)
 
 
-def _references(path: Path, sensors: tuple[str, ...], session: Session) -> tuple[str, ...]:
-    known = {str(index + 1): name for index, name in enumerate(sensors)}
-    known |= {name.casefold(): name for name in sensors} | {name: name for name in sensors}
+def _references(
+    path: Path, sensors: tuple[str, ...], session: Session, stored: Stored
+) -> tuple[str, ...]:
     references = []
     for given in session.reference or ():
-        if not (name := known.get(given) or known.get(given.strip().casefold())):
+        if stored.is_ours or stored.is_part:  # Channel numbers are those of the lab's own files.
+            number = int(given) if given.isdecimal() else None
+            given = given if number is None else session.sensors.get(number, f"ch{number}")
+            references += [name for name in sensors if name.casefold() == given.casefold()]
+        elif name := find_sensor(given, sensors):
+            references.append(name)
+        else:
             raise InputError(
                 f"{session.path} has {given!r} as a reference, but the sensors of {path} are "
                 f"{', '.join(sensors)}. Correct [head] or [sensors]."
             )
-        references.append(name)
-    return tuple(references)
+    return tuple(dict.fromkeys(references))

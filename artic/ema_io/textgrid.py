@@ -27,11 +27,6 @@ def is_textgrid(text: str) -> bool:
     return bool(re.search(f"ootextfile|{_CHRONOLOGICAL}", text[:500], re.IGNORECASE))
 
 
-def parse_textgrid(path: Path, text: str) -> list[tuple[str, Tier]]:
-    """Return the name and intervals of each interval tier."""
-    return list(parse_labels(path, text).tiers.items())
-
-
 def parse_labels(path: Path, content: str | bytes) -> Labels:
     """Return every tier of a TextGrid, given as text or as the bytes of the binary form."""
     try:

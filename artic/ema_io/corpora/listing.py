@@ -3,28 +3,41 @@
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import partial
+from itertools import islice
 from pathlib import Path
 
-from artic.core.audio import Audio
-from artic.core.corpus import Source
 from artic.core.errors import InputError
-from artic.core.labels import Tier
-from artic.ema_io.audio import read_audio
-from artic.ema_io.labels import read_phones
-from artic.ema_io.session import Session, find_session
+from artic.core.files import OUTPUT_MARKER
+from artic.ema_io.session import FILE_NAME, Session, find_session
 
 MAX_FILES = 5_000_000
+_LEVELS_ABOVE = 5
 
 
 @dataclass(frozen=True)
 class Folder:
-    """One folder: its ``parts`` under the corpus, and file names by stem and lower-case suffix."""
+    """One folder.
+
+    Attributes
+    ----------
+    parts
+        Its path under the corpus.
+    files
+        File names by stem and lower-case suffix.
+    results
+        The folder of artic's results that it lies in, if any.
+    """
 
     path: Path
     parts: tuple[str, ...]
     files: dict[str, dict[str, str]]
     session: Session
+    results: Path | None = None
+
+    @property
+    def name(self) -> str:
+        """Its own name, in lower case."""
+        return (self.parts[-1] if self.parts else self.path.absolute().name).casefold()
 
     def find(self, stem: str, suffixes: Iterable[str]) -> Path | None:
         """Return the file with this stem and the first of these suffixes that it has."""
@@ -35,44 +48,43 @@ class Folder:
         """Return the utterance id that a file of this folder gives."""
         return "/".join([*self.parts, path.stem])
 
-    def audio_source(self, path: Path | None) -> Source[Audio] | None:
-        """Return a file as audio."""
-        return Source(path, partial(read_audio, channel=self.session.channel)) if path else None
-
-    def label_source(
-        self, path: Path | None, audio: Path | None, sample_rates: tuple[int, ...] = ()
-    ) -> Source[Tier] | None:
-        """Return a file as the labels of some audio."""
-        reader = partial(
-            read_phones, audio=audio, tier=self.session.tier, sample_rates=sample_rates
-        )
-        return Source(path, reader) if path else None
-
 
 def list_folders(root: Path) -> list[Folder]:
     """List every folder that holds files. Links are followed, and hidden files passed over."""
-
-    def refuse(error: OSError) -> None:
-        raise InputError(f"{error.filename} cannot be listed: {error.strerror}. Check its rights.")
-
-    folders, n_files = [], 0
-    for name, children, names in os.walk(root, onerror=refuse, followlinks=True):
+    folders: dict[tuple[str, ...], Folder] = {}
+    n_files = 0
+    for name, children, names in os.walk(root, onerror=_refuse, followlinks=True):
         path = Path(name)
         parts = path.relative_to(root).parts
-        if path.is_symlink() and parts and any(map(path.samefile, path.absolute().parents)):
+        if parts and path.is_symlink() and any(map(path.samefile, path.absolute().parents)):
             children.clear()
             continue
         children[:] = sorted(c for c in children if not c.startswith((".", "__MACOSX")))
         if (n_files := n_files + len(names)) > MAX_FILES:
             raise InputError(f"{root} holds over {MAX_FILES} files. Name the corpus folder itself.")
-        files: dict[str, dict[str, str]] = {}
-        for file in sorted(names):
-            stem, dot, suffix = file.rpartition(".")
-            if dot and not file.startswith("."):
-                files.setdefault(stem, {})[f".{suffix.casefold()}"] = file
-        if files:
-            folders.append(Folder(path, parts, _join_cases(files), find_session(path)))
-    return folders
+        folders[parts] = make_folder(path, parts, names, folders[parts[:-1]] if parts else None)
+    return [folder for folder in folders.values() if folder.files]
+
+
+def make_folder(
+    path: Path, parts: tuple[str, ...], names: list[str], parent: Folder | None = None
+) -> Folder:
+    """Describe a folder that holds files of these names."""
+    files: dict[str, dict[str, str]] = {}
+    for file in sorted(names):
+        stem, dot, suffix = file.rpartition(".")
+        if dot and not file.startswith("."):
+            files.setdefault(stem, {})[f".{suffix.casefold()}"] = file
+    if parent and OUTPUT_MARKER not in names and FILE_NAME not in map(str.casefold, names):
+        return Folder(path, parts, _join_cases(files), parent.session, parent.results)
+    above = islice([path, *path.resolve().parents], _LEVELS_ABOVE + len(parts))
+    results = next((folder for folder in above if (folder / OUTPUT_MARKER).exists()), None)
+    session = find_session(path, levels=_LEVELS_ABOVE + len(parts))
+    return Folder(path, parts, _join_cases(files), session, results)
+
+
+def _refuse(error: OSError) -> None:
+    raise InputError(f"{error.filename} cannot be listed: {error.strerror}. Check its rights.")
 
 
 def _join_cases(files: dict[str, dict[str, str]]) -> dict[str, dict[str, str]]:

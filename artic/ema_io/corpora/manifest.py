@@ -1,0 +1,83 @@
+"""``utterances.csv``: what a corpus that artic wrote remembers of the one that it came from."""
+
+import csv
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from artic.core.corpus import Utterance
+from artic.core.errors import InputError
+from artic.core.files import read_text
+from artic.ema_io.corpora.listing import Folder
+from artic.ema_io.tables import from_cell, write_table
+
+FILE_NAME = "utterances.csv"
+
+
+class Row(NamedTuple):
+    """The fields of an `Utterance` that its files do not give."""
+
+    id: str
+    speaker: str
+    take: str
+    severity: str | None
+    channel: int | None
+    tier: str | None
+
+
+class Manifests:
+    """Looks utterances up in the manifest of the results that they lie in."""
+
+    def __init__(self) -> None:
+        self._rows: dict[Path, dict[str, Row]] = {}
+        self._prefixes: dict[Path, str] = {}
+
+    def row_of(self, folder: Folder, stem: str) -> Row | None:
+        """Return an utterance's row, if it has one."""
+        if folder.results is None:
+            return None
+        if folder.results not in self._rows:
+            self._rows[folder.results] = read_manifest(folder.results)
+        if folder.path not in self._prefixes:
+            depth = len(folder.path.resolve().parts) - len(folder.results.resolve().parts)
+            parts = folder.path.resolve().parts[-depth:] if depth > 0 else ()
+            self._prefixes[folder.path] = "".join(f"{part}/" for part in parts)
+        return self._rows[folder.results].get(self._prefixes[folder.path] + stem)
+
+
+def has_manifest(folders: Iterable[Folder]) -> bool:
+    """Tell whether any folder lies in a corpus that artic wrote."""
+    return any((path / FILE_NAME).is_file() for path in {f.results for f in folders} if path)
+
+
+def read_manifest(folder: Path) -> dict[str, Row]:
+    """Return the rows by id; none if the folder has no manifest."""
+    if not (path := folder / FILE_NAME).is_file():
+        return {}
+    text = read_text(path, limit=2**30)
+    rows = {}
+    try:
+        if not (header := re.search(r'^"?id"?([,;\t])', text, re.MULTILINE | re.IGNORECASE)):
+            raise ValueError
+        reader = csv.reader(text[header.start() :].splitlines(), delimiter=header[1])
+        names = [name.strip().casefold() for name in next(reader)]
+        for cells in filter(any, reader):
+            found = dict(zip(names, map(from_cell, cells), strict=False))
+            id, speaker, take = (found[name] for name in Row._fields[:3])
+            severity, channel, tier = (found.get(name) or None for name in Row._fields[3:])
+            rows[id] = Row(id, speaker, take, severity, int(channel) if channel else None, tier)
+    except (KeyError, ValueError, csv.Error):
+        raise InputError(
+            f"{path} must have the columns {', '.join(Row._fields)}. Correct it, or write the "
+            "corpus again."
+        ) from None
+    return rows
+
+
+def write_manifest(folder: Path, utterances: Iterable[Utterance]) -> None:
+    """Add utterances to a folder's manifest."""
+    rows = read_manifest(folder) | {
+        u.id: Row(u.id, u.speaker, u.take, u.severity, u.channel, u.phone_tier) for u in utterances
+    }
+    write_table(folder / FILE_NAME, Row._fields, (rows[id] for id in sorted(rows)))
