@@ -27,8 +27,8 @@ class Liberties:
 
     pause: float = 2.0
     inner_pause: float = 60.0
-    omission: float = 20.0
-    omitted_phone: float = 10.0
+    omission: float = 60.0
+    omitted_phone: float = 20.0
 
 
 TOLERANT = Liberties()

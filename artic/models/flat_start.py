@@ -12,8 +12,7 @@ from artic.core.workers import Workers
 from artic.features.front_end import FrontEnd
 from artic.language.lexicon import Lexicon
 from artic.language.transcript_graph import FLUENT
-from artic.models.engine.em import Trainer
-from artic.models.engine.emissions import Emissions
+from artic.models.engine.em import Trainer, update
 from artic.models.engine.hmms import left_to_right
 from artic.models.engine.update import Smoothing
 from artic.models.examples import Example
@@ -25,7 +24,7 @@ from artic.models.transcripts import Aligner, label_examples, look_up
 
 _FIRST_SECONDS = 600.0
 _LONG_SECONDS = 30.0
-_QUIET_SHARE = 0.1
+_SHARED_PASSES = _FREE_PASSES = 5
 _SMOOTHING = Smoothing(mean=1.0, variance=20.0)
 _ROUGH = Recipe(gaussians=4, frames_per_gaussian=150, project=False, smoothing=_SMOOTHING)
 
@@ -84,22 +83,15 @@ def _embedded_model(
     trainer: Trainer,
 ) -> AcousticModel:
     phones = lexicon.phones if any(map(is_silence, lexicon.phones)) else (*lexicon.phones, SILENCE)
-    frames = stack_frames(examples, front_end)
-    hmms = flat_hmms([left_to_right(3)] * len(phones), frames)
-
-    # Silence starts from the quietest frames, so that no phone learns to stand for the pauses.
-    (stream,) = hmms.emissions.streams
-    quiet = frames[frames[:, 0] <= np.quantile(frames[:, 0], _QUIET_SHARE)]
-    silent = np.repeat([is_silence(phone) for phone in phones], 3)[:, None]
-    stream = replace(
-        stream,
-        means=np.where(silent, quiet.mean(axis=0), stream.means),
-        variances=np.where(silent, (quiet.var(axis=0) + stream.variances) / 2, stream.variances),
-    )
-    hmms = replace(hmms, emissions=Emissions((stream,)))
+    hmms = flat_hmms([left_to_right(3)] * len(phones), stack_frames(examples, front_end))
     model = AcousticModel("hmm", phones, hmms, front_end, np.zeros((len(phones) + 1,) * 2))
     aligner = Aligner(model, lexicon, FLUENT)
     batches = [aligner.batch(example, words[example.utterance.id]) for example in examples]
-    hmms = trainer.run(hmms, batches, 8)
-    hmms = trainer.grow(hmms, batches, np.where(silent[:, 0], 4, 2))
-    return replace(model, hmms=hmms)
+
+    # At first a phone's states share one Gaussian. Free states settle on a neighbour's sound:
+    # the closure of a stop ends up in the vowel before it.
+    for _ in range(_SHARED_PASSES):
+        statistics = trainer.expect(hmms, batches)
+        shared = statistics.moments[0].reshape(len(phones), 3, -1).mean(axis=1).repeat(3, axis=0)
+        hmms = update(hmms, replace(statistics, moments=(shared,)), trainer.smoothing)
+    return replace(model, hmms=trainer.run(hmms, batches, _FREE_PASSES))
