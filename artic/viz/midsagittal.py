@@ -131,6 +131,9 @@ def name_clouds(
     frame = np.transpose([ax.get_xlim(), ax.get_ylim()])
     pixels = np.multiply(ax.get_position(original=True).size, ax.figure.bbox.size)
     em = 8 * ax.figure.dpi / 72 * (np.ptp(frame, axis=0) / pixels).max()
+    if palate is not None:  # Its name stands above its highest point.
+        word = palate[palate[:, 1].argmax()] + em * np.array([[-1.2, 1.2], [0, 1.2], [1.2, 1.2]])
+        palate = np.vstack([palate, word])
     for name, place in zip(extents, place_names(extents, anchors, frame, em, palate), strict=True):
         is_alone = place.pointer is None
         target = place.middle if place.pointer is None else place.pointer[1]
