@@ -1,3 +1,4 @@
+from . import viz as viz
 from .analysis.scores import Score as Score
 from .analysis.scoring import score as score
 from .analysis.splits import split as split
@@ -10,6 +11,7 @@ from .ema_io.articulation import read_recording as read_recording
 from .ema_io.audio import read_audio as read_audio
 from .ema_io.corpora.reading import read_corpus as read_corpus
 from .ema_io.labels import read_phones as read_phones
+from .experiments.demo import demo as demo
 from .features.mfcc import compute_mfcc as compute_mfcc
 from .language.lexicon import Lexicon as Lexicon
 from .language.lexicon import read_lexicon as read_lexicon

@@ -12,6 +12,7 @@ import typer
 import artic
 from artic.cli import (
     adaptation,
+    demo,
     evaluation,
     files,
     inversion,
@@ -32,6 +33,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for group in (
+    demo,
     files,
     sessions,
     pictures,

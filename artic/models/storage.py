@@ -44,6 +44,7 @@ _RECORDS = {
     "Stream": "artic.models.engine.emissions",
     "Topology": "artic.models.engine.hmms",
     "TrainingRecord": "artic.models.model",
+    "Voice": "artic.models.model",
 }
 
 
