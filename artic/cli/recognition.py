@@ -1,5 +1,6 @@
 """Commands that apply a model."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -9,6 +10,13 @@ from artic.cli.options import CorpusPath, Jobs, LexiconFile, ListFile, ModelPath
 from artic.cli.printing import print_table
 
 app = typer.Typer()
+BigramFile = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="A bigram of words, in the ARPA format.")
+]
+GrammarFile = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="A JSGF grammar, or a word or phrase on each line."),
+]
 
 
 @app.command()
@@ -17,6 +25,9 @@ def decode(
     corpus: CorpusPath,
     out: OutFolder,
     only: ListFile = None,
+    lexicon: LexiconFile = None,
+    lm: BigramFile = None,
+    grammar: GrammarFile = None,
     loop: Annotated[
         str | None,
         typer.Option(metavar="NAME", help="Phone loop: uniform, unigram, bigram or raw-bigram."),
@@ -27,11 +38,25 @@ def decode(
     penalty: Annotated[
         float | None, typer.Option(metavar="X", help="Nats charged for each token.")
     ] = None,
+    beam: Annotated[
+        float | None, typer.Option(metavar="X", help="Width of the word search; inf is exact.")
+    ] = None,
     jobs: Jobs = None,
 ) -> None:
-    """Recognise phones from audio alone."""
+    """Recognise phones from audio alone, or words if --lm, --grammar or --lexicon is given."""
     decoding = artic.decode(
-        model, corpus, out, only=only, loop=loop, weight=weight, penalty=penalty, jobs=jobs
+        model,
+        corpus,
+        out,
+        only=only,
+        lexicon=lexicon,
+        lm=lm,
+        grammar=grammar,
+        loop=loop,
+        weight=weight,
+        penalty=penalty,
+        beam=beam,
+        jobs=jobs,
     )
     print(f"Decoded the {decoding.unit} of {len(decoding)} utterances into {out}.")
 

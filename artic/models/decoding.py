@@ -1,16 +1,17 @@
 """Recognition from audio alone."""
 
-from collections.abc import Callable
 from dataclasses import replace
+from typing import TYPE_CHECKING, Protocol
 
 from artic.core.arrays import Array
 from artic.core.corpus import Corpus, Utterance
 from artic.core.errors import InputError
 from artic.core.files import PathLike
 from artic.core.labels import is_silence
-from artic.core.skips import report_skips
+from artic.core.skips import Skip, report_skips
 from artic.core.workers import Workers, start_workers
 from artic.ema_io.corpora.reading import CorpusLike, Selection, read_corpus
+from artic.language.lexicon import LexiconLike
 from artic.models.engine.graph import compile_graph
 from artic.models.examples import check_some_left, for_each, identify
 from artic.models.hypotheses import Decoding, Hypothesis, check_decoding_folder, write_decoding
@@ -18,8 +19,20 @@ from artic.models.model import AcousticModel, Search
 from artic.models.paths import best_route
 from artic.models.storage import ModelLike, read_model
 
-Decoder = Callable[[Array, float], Hypothesis | None]
-"""From (time, dim) frames and their seconds to what was heard; None if no path fits."""
+if TYPE_CHECKING:
+    from artic.models.words.task import BigramLike, GrammarLike
+
+
+class Decoder(Protocol):
+    """A search through the graph of one model."""
+
+    def __call__(
+        self, frames: Array, duration: float, own: AcousticModel | None = None
+    ) -> Hypothesis | None:
+        """Return what was heard in (time, dim) frames; None if no path fits.
+
+        ``own`` is a speaker's version of the model: the same states, with other parameters.
+        """
 
 
 def decode(
@@ -28,14 +41,19 @@ def decode(
     out: PathLike | None = None,
     *,
     only: Selection = None,
+    lexicon: LexiconLike = None,
+    lm: "BigramLike" = None,
+    grammar: "GrammarLike" = None,
     loop: str | None = None,
     weight: float | None = None,
     penalty: float | None = None,
+    beam: float | None = None,
     jobs: int | None = None,
 ) -> Decoding:
-    """Recognise the phones of each utterance. Only the audio is read.
+    """Recognise the phones of each utterance, or its words. Only the audio is read.
 
-    A DBN's articulation is summed out. The search is exact.
+    Words are recognised if ``lexicon``, ``lm`` or ``grammar`` is given. A DBN's articulation is
+    summed out. The search for phones is exact.
 
     Parameters
     ----------
@@ -45,19 +63,40 @@ def decode(
         The folder for ``hypotheses.txt`` and a TextGrid for each utterance.
     only
         The utterances to decode: their ids, or a file with one id a line.
+    lexicon
+        By default the one that the model was trained with, or else CMUdict. Given alone, its
+        words may come in any order.
+    lm, grammar
+        An ARPA file, or else a JSGF grammar or a list with a word or phrase on each line.
     loop
-        "uniform", "unigram", "bigram" or "raw-bigram", from the training labels.
+        For phones: "uniform", "unigram", "bigram" or "raw-bigram", from the training labels.
     weight, penalty
-        The factor on the loop's log-probabilities, and the nats charged for each phone.
-        Like ``loop``, they default to the model's own.
+        The factor on the language model's logs, and the nats charged for each phone or word.
+    beam
+        For words: how many nats a path may fall behind the best. ``inf`` makes the search exact.
     jobs
         Threads. By default one for each core.
     """
     model, corpus = read_model(model), read_corpus(corpus, only=only)
     check_decoding_folder(out, corpus.by_id)
-    decoder = phone_decoder(model, choose_search(model, loop, weight, penalty))
+    decoder: Decoder
+    lost: tuple[Skip, ...]
+    if lexicon is None and lm is None and grammar is None:
+        if beam is not None:
+            raise InputError("A beam applies to words. Give --lm or --grammar, or leave it out.")
+        decoder = phone_decoder(model, choose_search(model, loop, weight, penalty))
+        unit, lost = "phones", ()
+    else:
+        from artic.models.words.task import choose_word_search, word_decoder
+
+        if loop is not None:
+            raise InputError("A loop applies to phones. Leave it out when decoding words.")
+        search = choose_word_search(model, weight=weight, penalty=penalty, beam=beam)
+        decoder = words = word_decoder(model, lexicon, lm, grammar, search)
+        unit, lost = "words", words.skipped
     with start_workers(jobs) as workers:
-        decoding = decode_corpus(model, corpus, decoder, "phones", workers)
+        decoding = decode_corpus(model, corpus, decoder, unit, workers)
+    decoding = replace(decoding, skipped=(*lost, *decoding.skipped))
     report_skips(decoding.skipped)
     if out is not None:
         write_decoding(out, decoding)
@@ -78,10 +117,13 @@ def phone_decoder(model: AcousticModel, search: Search | None = None) -> Decoder
     loop = model.phone_loop(search)
     graph = compile_graph(loop, model.hmms)
 
-    def decoder(frames: Array, duration: float) -> Hypothesis | None:
-        if (route := best_route(model.hmms, graph, frames)) is None:
+    def decoder(
+        frames: Array, duration: float, own: AcousticModel | None = None
+    ) -> Hypothesis | None:
+        own = own or model
+        if (route := best_route(own.hmms, graph, frames)) is None:
             return None
-        tier = route.phone_tier(loop.phones, model.phones, model.front_end.step, duration)
+        tier = route.phone_tier(loop.phones, model.phones, own.front_end.step, duration)
         tokens = tuple(token.label for token in tier if not is_silence(token.label))
         return Hypothesis(tokens, {"phones": tier}, duration)
 

@@ -1,0 +1,156 @@
+"""From frames to words."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from math import inf
+
+import numpy as np
+
+from artic.core.arrays import Array
+from artic.core.errors import InputError, check_range
+from artic.core.skips import Skip, name_some
+from artic.language.bigram import Bigram
+from artic.language.grammar import Grammar
+from artic.language.lexicon import Lexicon
+from artic.language.word_graph import NO_WORD, Spelling, spell
+from artic.models.engine.graph import compile_graph
+from artic.models.engine.hmms import Hmms
+from artic.models.hypotheses import Hypothesis
+from artic.models.model import AcousticModel
+from artic.models.words.beam import BeamSearch, Found
+
+_FILLERS = frozenset({"<unk>", "[unk]", "!sil", "<sil>", "-pau-"})
+
+
+@dataclass(frozen=True)
+class WordSearch:
+    """How words are decoded. Costs and the beam are in nats.
+
+    Attributes
+    ----------
+    weight, penalty
+        The factor on the language model's logs, and the cost of each word.
+    beam, max_active
+        How far behind the best a path may fall, and how many nodes are followed at most.
+        An infinite beam lifts both limits.
+    pause, inner_pause
+        The cost of a silence between words, and inside a word.
+    """
+
+    weight: float = 20.0
+    penalty: float = 20.0
+    beam: float = 400.0
+    max_active: int = 4000
+    pause: float = 0.0
+    inner_pause: float = inf
+
+    def __post_init__(self) -> None:
+        check_range("weight", self.weight, 0, 1000)
+        check_range("penalty", self.penalty, -1000, 1000)
+        check_range("beam", self.beam, 1, inf)
+        check_range("max_active", self.max_active, 1, inf)
+
+
+@dataclass(frozen=True, eq=False)
+class WordDecoder:
+    """Finds the best words for some frames. Call it as a `Decoder`; threads may share it."""
+
+    model: AcousticModel
+    lexicon: Lexicon
+    language: Bigram | Grammar
+    search: WordSearch = WordSearch()
+    _spelling: Spelling | None = field(default=None, repr=False)
+
+    def __post_init__(self) -> None:
+        if not self._spelling and not self._pronunciations:
+            raise InputError(" ".join(skip.detail for skip in self.skipped))
+        self.beam_search  # noqa: B018 (Built before any thread asks for it.)
+
+    def __call__(
+        self, frames: Array, duration: float, own: AcousticModel | None = None
+    ) -> Hypothesis | None:
+        """Decode (time, dim) frames, if wished with a speaker's ``own`` version of the model."""
+        own = own or self.model
+        found = self.find(own.hmms, lambda: self.beam_search.score(own.hmms, frames), len(frames))
+        return found and self._hypothesis(found, own.front_end.step, duration)
+
+    def recognise(self, scores: Array, hmms: Hmms | None = None) -> tuple[str, ...] | None:
+        """Return the words for (time, state) the scores of ``beam_search.states``, if any fit."""
+        found = self.find(hmms or self.model.hmms, lambda: [scores], len(scores))
+        return found and self._words(found)
+
+    def changed(
+        self, model: AcousticModel | None = None, search: WordSearch | None = None
+    ) -> "WordDecoder":
+        """Return the decoder for other models of the same phones, or for another search."""
+        model, search = model or self.model, search or self.search
+        ours, theirs = ((s.pause, s.inner_pause) for s in (self.search, search))
+        spelling = self.spelling if ours == theirs and model.phones == self.model.phones else None
+        return WordDecoder(model, self.lexicon, self.language, search, spelling)
+
+    @cached_property
+    def skipped(self) -> tuple[Skip, ...]:
+        """The language model's words that cannot be recognised."""
+        lost = sorted({*self.language.words} - self._pronunciations.keys() - _FILLERS)
+        unknown = [word for word in lost if word not in self.lexicon]
+        unspeakable = [word for word in lost if word in self.lexicon]
+        skips = (
+            Skip(
+                "words without a pronunciation",
+                f"{self.lexicon.name} lacks these words of {self.language.name}: "
+                f"{name_some(unknown)}. Add them, or name another with --lexicon.",
+                len(unknown),
+            ),
+            Skip(
+                "words with a phone that the model lacks",
+                f"The model cannot say {name_some(unspeakable)}. Use a lexicon in its phones: "
+                f"{' '.join(self.model.phones)}.",
+                len(unspeakable),
+            ),
+        )
+        return (*self.language.skipped, *(skip for skip in skips if skip.count))
+
+    @cached_property
+    def _pronunciations(self) -> dict[str, list[tuple[int, ...]]]:
+        return self.lexicon.select(self.language.words).numbered(self.model.phones)
+
+    @cached_property
+    def spelling(self) -> Spelling:
+        """The graph in phones."""
+        if self._spelling:
+            return self._spelling
+        costs = {"pause": self.search.pause, "inner_pause": self.search.inner_pause}
+        return spell(self.language.graph(), self._pronunciations, self.model.silence, **costs)
+
+    @cached_property
+    def beam_search(self) -> BeamSearch:
+        """The graph in states."""
+        phones = self.spelling.weighted(self.search.weight, self.search.penalty)
+        return BeamSearch(compile_graph(phones, self.model.hmms))
+
+    def find(
+        self, hmms: Hmms, blocks: Callable[[], Iterable[Array]], n_frames: int
+    ) -> Found | None:
+        """Search the scores that ``blocks()`` yields, more widely if no path reaches the end."""
+        beam, max_active = self.search.beam, self.search.max_active
+        for widening in (1, 4, inf) if beam < inf else (1,):
+            limit = min(max_active * widening, 2**31)
+            if found := self.beam_search.run(hmms, blocks(), n_frames, beam * widening, int(limit)):
+                return found
+        return None
+
+    def _words(self, found: Found) -> tuple[str, ...]:
+        marks = self.spelling.words[found.route.arcs]
+        return tuple(self.language.words[word] for word in marks[marks >= 0])
+
+    def _hypothesis(self, found: Found, step: float, duration: float) -> Hypothesis:
+        route, model, words = found.route, self.model, self._words(found)
+        marks = self.spelling.words[route.arcs]
+        is_end = marks >= 0
+        places = np.where(marks == NO_WORD, -1, np.cumsum(is_end) - is_end)
+        tiers = {
+            "words": route.word_tier(places, words, step, duration),
+            "phones": route.phone_tier(self.spelling.phones.phones, model.phones, step, duration),
+        }
+        return Hypothesis(words, tiers, duration)
