@@ -16,7 +16,7 @@ def train(
     corpus: CorpusPath,
     out: OutModel,
     model: Annotated[
-        str, typer.Option(metavar="KIND", help="hmm, dbn-a, dbn-a2 or dbn-a3.")
+        str, typer.Option(metavar="KIND", help="hmm, triphone, sat, dbn-a, dbn-a2 or dbn-a3.")
     ] = "hmm",
     only: ListFile = None,
     lexicon: LexiconFile = None,
@@ -31,6 +31,12 @@ def train(
         typer.Option("--gaussians", "--codes", metavar="K", help="The most in a state."),
     ] = None,
     states: Annotated[int | None, typer.Option(metavar="N", help="Of each phone.")] = None,
+    topologies: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Lines like 'aa ergodic 5', for hmm.")
+    ] = None,
+    leaves: Annotated[
+        int | None, typer.Option(metavar="N", help="The most tied states of triphones.")
+    ] = None,
     components: Annotated[
         int | None, typer.Option(metavar="NP", help="Principal components of the articulation.")
     ] = None,
@@ -70,6 +76,8 @@ def train(
         features=features,
         gaussians=gaussians,
         states=states,
+        topologies=topologies,
+        leaves=leaves,
         components=components,
         sensors=[name.strip() for name in sensors.split(",")] if sensors else None,
         arc=arc,

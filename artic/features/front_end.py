@@ -1,12 +1,13 @@
 """From an utterance's sound to the frames that a model scores."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from artic.core.arrays import Array
 from artic.core.corpus import Utterance
+from artic.core.frames import frame_at, frame_centres
 from artic.features.mfcc import MFCC_42, with_differences
 from artic.features.projection import Projection
 from artic.features.sources import Source
@@ -31,27 +32,34 @@ class FrontEnd:
         Whether each utterance's mean is removed, and with it the microphone and the gain.
     projection
         What adds context. Without one, first and second differences are appended.
+    stretch
+        The frame step over the source's. Above 1, a slow speaker's phones take fewer frames.
+    warp
+        (dim + 1, dim) a speaker's affine map of the finished frames; its last row is added.
     """
 
     source: Source = MFCC_42
     subtract_mean: bool = True
     projection: Projection | None = None
+    stretch: float = 1.0
+    warp: Array | None = field(default=None, repr=False)
 
     @property
     def step(self) -> float:
         """Seconds from one frame to the next."""
-        return self.source.step
+        return self.source.step * self.stretch
 
     def extract(self, utterance: Utterance) -> Sound:
         """Read an utterance's audio, and nothing else of it, and compute its static features."""
         static, duration = self.source.extract(utterance)
         if self.subtract_mean:
             static -= static.mean(axis=0, dtype=np.float64).astype(np.float32)
-        return Sound(static, duration)
+        return Sound(resample(static, duration, self.source.step, self.step), duration)
 
     def transform(self, static: Array) -> Array:
         """Return (time, dim) the frames to score."""
-        return self.projection.apply(static) if self.projection else with_differences(static)
+        frames = self.projection.apply(static) if self.projection else with_differences(static)
+        return frames if self.warp is None else apply_warp(frames, self.warp)
 
     def describe(self) -> str:
         """Return one line for a summary."""
@@ -60,3 +68,23 @@ class FrontEnd:
         if self.projection:
             return ", ".join([*steps, f"LDA over {2 * self.projection.context + 1} frames"])
         return ", ".join([*steps, "first and second differences"])
+
+
+def apply_warp(frames: Array, warp: Array) -> Array:
+    """Return (time, dim) frames after a (dim + 1, dim) affine map."""
+    warp = warp.astype(np.float32)
+    return frames @ warp[:-1] + warp[-1]
+
+
+def resample(static: Array, duration: float, old_step: float, step: float) -> Array:
+    """Return (time, static) frames at another step, interpolated between the nearest two.
+
+    >>> resample(np.arange(4.0)[:, None], 0.04, 0.01, 0.02).ravel().tolist()
+    [0.5, 2.5]
+    """
+    if step == old_step:
+        return static
+    centres = frame_centres(max(int(frame_at(duration, step)), 1), step)
+    places = np.clip(centres / old_step - 0.5, 0, len(static) - 1)
+    low, share = places.astype(np.int64), (places % 1).astype(np.float32)[:, None]
+    return (1 - share) * static[low] + share * static[np.minimum(low + 1, len(static) - 1)]

@@ -13,7 +13,7 @@ from artic.features.projection import fit_projection
 from artic.language.phone_loop import count_pairs
 from artic.models.engine.em import Trainer
 from artic.models.engine.emissions import Emissions, flat_stream
-from artic.models.engine.hmms import Hmms, Topology, left_to_right
+from artic.models.engine.hmms import Hmms, Topology
 from artic.models.engine.inference import Batch
 from artic.models.examples import Example
 from artic.models.model import AcousticModel, TrainingRecord
@@ -25,9 +25,9 @@ from artic.models.segments import (
     segment_batches,
     stack_frames,
 )
+from artic.models.topology.shapes import choose_topologies
 
 MAX_PHONES = 1000
-_DIM = 42
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,12 +39,16 @@ class Start:
     batches: list[Batch] = field(repr=False)
 
 
-def flat_hmms(topologies: Sequence[Topology], frames: Array) -> Hmms:
-    """Return models in which every state is one Gaussian with the spread of some frames."""
+def flat_emissions(n_states: int, frames: Array) -> Emissions:
+    """Return states that are each one Gaussian with the spread of some frames."""
     sample = frames[:: max(len(frames) // 20_000, 1)].astype(float)
-    sizes = np.ones(sum(topology.n_states for topology in topologies), np.int64)
-    stream = flat_stream(sizes, sample.mean(axis=0), sample.var(axis=0) + 1e-6)
-    return Hmms(tuple(topologies), Emissions((stream,)))
+    sizes = np.ones(n_states, np.int64)
+    return Emissions((flat_stream(sizes, sample.mean(axis=0), sample.var(axis=0) + 1e-6),))
+
+
+def flat_hmms(topologies: Sequence[Topology], frames: Array) -> Hmms:
+    """Return models whose states are `flat_emissions`."""
+    return Hmms(tuple(topologies), flat_emissions(sum(t.n_states for t in topologies), frames))
 
 
 def start_model(
@@ -57,9 +61,9 @@ def start_model(
             f"The labels hold {len(phones)} different phones; the limit is {MAX_PHONES}. If they "
             "are words, name the tier of phones in session.toml."
         )
-    topology = left_to_right(recipe.states)
+    topologies = choose_topologies(phones, recipe.states, recipe.topologies)
     tokens, skipped = find_segments(examples, phones, front_end.step)
-    least = np.full(len(phones), topology.min_frames)
+    least = np.array([topology.min_frames for topology in topologies])
     segments, n_widened, short = fit_lengths(tokens, least, phones, widen=recipe.widen)
     skipped += short
     if not len(segments.phones):
@@ -71,17 +75,16 @@ def start_model(
     tokens = tokens.select(np.isin(tokens.phones, kept))
     tokens = replace(tokens, phones=np.searchsorted(kept, tokens.phones))
     segments = replace(segments, phones=numbers)
-    sequences = np.split(tokens.phones, np.flatnonzero(np.diff(tokens.examples)) + 1)
 
     if recipe.project:
         statics = [example.static for example in examples]
         wide = front_end.source.widen()
         labelled = zip(statics, tokens.parts(3), strict=True)
         front_end = replace(
-            front_end, projection=fit_projection(wide, labelled, 3 * len(kept), _DIM)
+            front_end, projection=fit_projection(wide, labelled, 3 * len(kept), recipe.dimensions)
         )
     frames = stack_frames(examples, front_end)
-    hmms = flat_hmms([topology] * len(kept), frames)
+    hmms = flat_hmms([topologies[index] for index in kept], frames)
     batches = segment_batches(segments, frames, hmms)
     note = f"Widened segments shorter than their phone's model: {n_widened}"
     model = AcousticModel(
@@ -89,7 +92,7 @@ def start_model(
         phones=tuple(phones[index] for index in kept),
         hmms=trainer.run(hmms, batches, 3),
         front_end=front_end,
-        pair_counts=count_pairs((sequence.tolist() for sequence in sequences), len(kept)),
+        pair_counts=count_pairs(tokens.sequences(), len(kept)),
         search=recipe.search,
         record=TrainingRecord(skipped=tuple(skipped), notes=(note,) if n_widened else ()),
     )

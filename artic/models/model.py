@@ -1,7 +1,7 @@
 """A trained recogniser."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -15,7 +15,8 @@ from artic.features.front_end import FrontEnd
 from artic.language.lexicon import Lexicon
 from artic.language.phone_graph import PhoneGraph
 from artic.language.phone_loop import LOOPS, loop_probabilities, phone_loop
-from artic.models.engine.hmms import Hmms
+from artic.models.engine.emissions import Emissions
+from artic.models.engine.hmms import Hmms, Topology
 
 NODES = ("state", "A", "Av", "Aa")
 """The discrete nodes of a DBN, in the order of its network."""
@@ -80,6 +81,21 @@ class TrainingRecord:
     options: Mapping[str, Any] = field(default_factory=dict, repr=False)
 
 
+def group_name(severity: str | None) -> str:
+    """Return the name of a severity group among a model's voices."""
+    return f"{severity} speakers"
+
+
+@dataclass(frozen=True, eq=False)
+class Voice(ReadOnlyArrays):
+    """What adaptation changed for one speaker. ``stretch`` and ``warp`` are as in `FrontEnd`."""
+
+    topologies: tuple[Topology, ...] = field(repr=False)
+    emissions: Emissions = field(repr=False)
+    stretch: float = 1.0
+    warp: Array | None = field(default=None, repr=False)
+
+
 @dataclass(frozen=True, eq=False)
 class AcousticModel(ReadOnlyArrays, Summarised):
     """Phone models, with everything that decoding needs.
@@ -92,6 +108,11 @@ class AcousticModel(ReadOnlyArrays, Summarised):
         (phone + 1, phone + 1) the phone bigrams of the training data.
     lexicon
         The user's own, if training had one.
+    canonical
+        From speaker-adaptive training: the emissions of frames that a speaker's transform has
+        made typical. ``hmms`` then serves the first pass, which finds that transform.
+    voices
+        The speakers and severity groups, by name, that have their own version of an adapted model.
     """
 
     kind: str
@@ -103,6 +124,28 @@ class AcousticModel(ReadOnlyArrays, Summarised):
     articulation: Articulation | None = field(default=None, repr=False)
     lexicon: Lexicon | None = field(default=None, repr=False)
     record: TrainingRecord = field(default_factory=TrainingRecord, repr=False)
+    canonical: Emissions | None = field(default=None, repr=False)
+    voices: Mapping[str, Voice] = field(default_factory=dict, repr=False)
+
+    def for_speaker(self, speaker: str, severity: str | None = None) -> "AcousticModel":
+        """Return the version that was adapted to a speaker, or to their severity, or this model.
+
+        Every version has the same states and transitions, so one graph serves them all.
+        """
+        return self._versions.get(speaker) or self._versions.get(group_name(severity), self)
+
+    @cached_property
+    def _versions(self) -> dict[str, "AcousticModel"]:
+        return {
+            speaker: replace(
+                self,
+                hmms=replace(self.hmms, topologies=voice.topologies, emissions=voice.emissions),
+                front_end=replace(self.front_end, stretch=voice.stretch, warp=voice.warp),
+                canonical=None,
+                voices={},
+            )
+            for speaker, voice in self.voices.items()
+        }
 
     @property
     def silence(self) -> int | None:
@@ -148,6 +191,8 @@ class AcousticModel(ReadOnlyArrays, Summarised):
                 for node, parents in enumerate(self.articulation.parents, 1)
                 for parent in parents
             ] + ["A[t-1] -> A[t]"] * self.articulation.has_arc
+        if self.voices:
+            facts["adapted_to"] = list(self.voices)
         return facts | {
             "speakers": list(self.record.speakers),
             "n_utterances": len(self.record.utterances),

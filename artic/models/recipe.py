@@ -10,8 +10,9 @@ from artic.core.arrays import Array
 from artic.core.errors import InputError, check_choice, check_range
 from artic.models.engine.update import Smoothing
 from artic.models.model import Search
+from artic.models.topology.shapes import ShapesLike
 
-KINDS = ("hmm", "dbn-a", "dbn-a2", "dbn-a3")
+KINDS = ("hmm", "dbn-a", "dbn-a2", "dbn-a3", "triphone", "sat")
 
 
 @dataclass(frozen=True)
@@ -24,8 +25,15 @@ class Recipe:
         "mfcc" (13 cepstra and energy, 42 dimensions) or "mfcc39" (without energy).
     subtract_mean, project
         Whether each utterance's mean is removed, and whether LDA takes the place of differences.
+    dimensions
+        The most that LDA keeps.
     states
         Of each phone.
+    topologies
+        For "hmm", each phone's own: a file with lines like ``aa ergodic 5``, or a mapping.
+    leaves, leaf_frames
+        For triphones, the most tied states, and the fewest frames in one. By default their
+        number follows the amount of speech.
     gaussians
         The most in a state. For a DBN this is K, the most codes of a phone.
     frames_per_gaussian
@@ -57,7 +65,11 @@ class Recipe:
     layers: Sequence[int] | None = None
     subtract_mean: bool = True
     project: bool = True
+    dimensions: int = 42
     states: int = 3
+    topologies: ShapesLike = None
+    leaves: int | None = None
+    leaf_frames: int = 40
     gaussians: int = 48
     frames_per_gaussian: int = 15
     widen: bool = True
@@ -82,6 +94,13 @@ class Recipe:
         check_range("hidden_passes", self.hidden_passes, 0, 100)
         check_range("loop_passes", self.loop_passes, 0, 100)
         check_range("seed", self.seed, 0, 2**32 - 1)
+        check_range("dimensions", self.dimensions, 1, 256)
+        check_range("leaves", 1 if self.leaves is None else self.leaves, 1, 20_000)
+        check_range("leaf_frames", self.leaf_frames, 1, np.inf)
+        if self.topologies is not None and self.kind != "hmm":
+            raise InputError(f"Topologies of your own need the model hmm, not {self.kind}.")
+        if self.leaves is not None and not self.has_contexts:
+            raise InputError(f"The model {self.kind} has no leaves. Choose triphone or sat.")
         if self.arc and self.kind != "dbn-a":
             raise InputError(
                 f"The arc A[t-1] -> A[t] is for dbn-a only, not {self.kind}: with three codes "
@@ -101,6 +120,15 @@ class Recipe:
     def is_tied(self) -> bool:
         """Whether the Gaussians depend on several codes at once."""
         return self.kind == "dbn-a3"
+
+    @property
+    def has_contexts(self) -> bool:
+        """Whether a phone's states depend on its neighbours."""
+        return self.kind in ("triphone", "sat")
+
+    def n_leaves(self, n_frames: float) -> int:
+        """Return the most tied states for so many frames of speech."""
+        return self.leaves or int(2 * np.sqrt(n_frames))
 
     def sizes(self, n_frames: Array) -> Array:
         """Return the number of Gaussians for a state of phones with so many frames."""
@@ -136,6 +164,8 @@ def make_recipe(kind: str, name: str = "best", **options: Any) -> Recipe:
     defaults: dict[str, Any] = {"kind": kind}
     if kind == "dbn-a3" or options.get("arc"):
         defaults["gaussians"] = 16
+    if kind in ("triphone", "sat"):
+        defaults["frames_per_gaussian"] = 30
     if kind == "dbn-a2":  # Its three blocks are the static features and their two differences.
         defaults["project"] = False
     return replace(_NAMED[name], **defaults | options)

@@ -3,18 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from artic.core.corpus import Corpus
-from artic.core.errors import InputError
-from artic.core.skips import Skip, describe_skips
+from artic.core.skips import Skip
 from artic.core.workers import Workers
 from artic.language.lexicon import LexiconLike, read_lexicon
 from artic.models.engine.em import Trainer
 from artic.models.engine.update import Smoothing
 from artic.models.examples import Example, check_some_left, read_examples
 from artic.models.model import AcousticModel
-from artic.models.segments import find_segments, fit_lengths, segment_batches, stack_frames
+from artic.models.segments import model_segments, segment_batches, stack_frames
 from artic.models.training import with_examples
 from artic.models.transcripts import Aligner, label_examples, look_up
 
@@ -50,18 +47,14 @@ def retrain(
     The starting model is the prior, so a phone that the examples lack keeps its parameters.
     A DBN's codes are hidden, and its components drift from their articulatory meaning.
     """
-    tokens, skipped = find_segments(examples, model.phones, model.front_end.step)
-    least = np.array([topology.min_frames for topology in model.hmms.topologies])
-    segments, _, short = fit_lengths(tokens, least, model.phones, widen=True)
-    if not len(segments.phones):
-        raise InputError(f"No labelled segment can be used.\n{describe_skips(skipped + short)}")
+    segments, skipped = model_segments(examples, model)
     batches = segment_batches(segments, stack_frames(examples, model.front_end), model.hmms)
     trainer = Trainer(smoothing, workers)
     hmms = trainer.run(model.hmms, batches, _MAX_PASSES, prior=model.hmms, tolerance=_TOLERANCE)
     record = replace(
         with_examples(model.record, examples),
         log_likelihoods=(*model.record.log_likelihoods, *trainer.log_likelihoods),
-        skipped=(*skipped, *short),
+        skipped=tuple(skipped),
         notes=(f"Retrained on utterances: {len(examples)}",),
     )
     return replace(model, hmms=hmms, record=record)

@@ -7,14 +7,16 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from artic.core.arrays import Array, ReadOnlyArrays, offsets_of, ranges
+from artic.core.errors import InputError
 from artic.core.frames import frame_at
-from artic.core.skips import Skip
+from artic.core.skips import Skip, describe_skips
 from artic.features.front_end import FrontEnd
 from artic.language.phone_graph import phone_sequence
-from artic.models.engine.graph import compile_graph
+from artic.models.engine.graph import Graph, compile_graph
 from artic.models.engine.hmms import Hmms
 from artic.models.engine.inference import Batch
 from artic.models.examples import Example
+from artic.models.model import AcousticModel
 
 _BATCH_FRAMES = 10_000
 
@@ -50,6 +52,19 @@ class Segments(ReadOnlyArrays):
     def count_frames(self, n_phones: int) -> Array:
         """Return (phone,) the number of frames."""
         return np.bincount(self.phones, self.lengths, n_phones).astype(np.int64)
+
+    def sequences(self) -> list[list[int]]:
+        """Return the phones of each example that has any."""
+        parts = np.split(self.phones, np.flatnonzero(np.diff(self.examples)) + 1)
+        return [part.tolist() for part in parts]
+
+    def neighbours(self, edge: int) -> tuple[Array, Array]:
+        """Return (token,) the phones before and after, with ``edge`` at an example's ends."""
+        is_first = np.diff(self.examples, prepend=-1) != 0
+        return (
+            np.where(is_first, edge, np.roll(self.phones, 1)),
+            np.where(np.roll(is_first, -1), edge, np.roll(self.phones, -1)),
+        )
 
     def parts(self, n_parts: int) -> list[Array]:
         """Return for each example (time,) the phone and equal part of it that a frame lies in.
@@ -104,6 +119,18 @@ def fit_lengths(
     return widened, int((fits & (lacking > 0)).sum()), skipped
 
 
+def model_segments(
+    examples: Sequence[Example], model: AcousticModel
+) -> tuple[Segments, list[Skip]]:
+    """Return the tokens that a trained model can explain, widened where they are too short."""
+    tokens, skipped = find_segments(examples, model.phones, model.front_end.step)
+    least = np.array([topology.min_frames for topology in model.hmms.topologies])
+    segments, _, short = fit_lengths(tokens, least, model.phones, widen=True)
+    if not len(segments.phones):
+        raise InputError(f"No labelled segment can be used.\n{describe_skips(skipped + short)}")
+    return segments, skipped + short
+
+
 def stack_frames(examples: Sequence[Example], front_end: FrontEnd) -> Array:
     """Return (time, dim) the frames of all examples, one after another."""
     offsets = offsets_of([len(example.static) for example in examples])
@@ -114,18 +141,36 @@ def stack_frames(examples: Sequence[Example], front_end: FrontEnd) -> Array:
     return frames
 
 
-def group_tokens(segments: Segments) -> Iterator[tuple[int, Segments]]:
-    """Yield each phone with its tokens, a common phone in several portions."""
-    for phone in np.unique(segments.phones).tolist():
-        tokens = np.flatnonzero(segments.phones == phone)
+def group_tokens(segments: Segments, kinds: Array | None = None) -> Iterator[tuple[int, Segments]]:
+    """Yield each phone, or each of the (token,) ``kinds``, with its tokens, if many in portions."""
+    kinds = segments.phones if kinds is None else kinds
+    order = np.argsort(kinds, kind="stable")
+    for tokens in np.split(order, np.flatnonzero(np.diff(kinds[order])) + 1) if len(order) else ():
         portions = offsets_of(segments.lengths[tokens])[:-1] // _BATCH_FRAMES
         for portion in np.split(tokens, np.flatnonzero(np.diff(portions)) + 1):
-            yield phone, segments.select(portion)
+            yield int(kinds[tokens[0]]), segments.select(portion)
+
+
+def group_by_model(segments: Segments, hmms: Hmms) -> Iterator[tuple[Graph, Segments]]:
+    """Yield the tokens that share their states, with the graph of one such token."""
+    plain = replace(hmms, tying=None)
+    phones = np.unique(segments.phones).tolist()
+    graphs = {phone: compile_graph(phone_sequence([phone]), plain) for phone in phones}
+    if hmms.tying is None:
+        yield from ((graphs[phone], group) for phone, group in group_tokens(segments))
+        return
+    lefts, rights = segments.neighbours(len(hmms.sizes))
+    keys = hmms.variants[segments.phones, lefts, rights] * len(hmms.sizes) + segments.phones
+    _, first, kinds = np.unique(keys, return_index=True, return_inverse=True)
+    for token, group in group_tokens(segments, first[kinds]):
+        graph = graphs[segments.phones[token]]
+        states = hmms.tying[graph.states, lefts[token], rights[token]].astype(np.int64)
+        yield replace(graph, states=states), group
 
 
 def segment_batches(segments: Segments, frames: Array, hmms: Hmms) -> list[Batch]:
-    """Return the groups of `group_tokens` as batches, in which only the state is hidden."""
+    """Return the groups of `group_by_model` as batches, in which only the state is hidden."""
     return [
-        Batch(compile_graph(phone_sequence([phone]), hmms), frames[group.rows], group.lengths)
-        for phone, group in group_tokens(segments)
+        Batch(graph, frames[group.rows], group.lengths)
+        for graph, group in group_by_model(segments, hmms)
     ]

@@ -21,8 +21,10 @@ from artic.models.flat_start import label_from_transcripts
 from artic.models.hmm import grow_hmm, start_model
 from artic.models.loop_passes import learn_exits
 from artic.models.model import AcousticModel, TrainingRecord
+from artic.models.realignment import Transcripts, find_transcripts
 from artic.models.recipe import Recipe, make_recipe
 from artic.models.storage import check_destination, write_model
+from artic.models.triphones.building import grow_triphones
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +36,7 @@ class TrainingData:
     lexicon: Lexicon | None = None
     skipped: tuple[Skip, ...] = ()
     notes: tuple[str, ...] = ()
+    transcripts: Transcripts = field(default_factory=Transcripts)
 
 
 def train(
@@ -53,7 +56,8 @@ def train(
     ----------
     model
         "hmm", or one of the DBNs of Rudzicz et al. (2012), which see articulation in training:
-        "dbn-a", "dbn-a2" or "dbn-a3".
+        "dbn-a", "dbn-a2" or "dbn-a3". "triphone" ties states by decision trees, and "sat"
+        also trains them speaker-adaptively.
     out
         The model file to write.
     only
@@ -87,13 +91,14 @@ def prepare(corpus: Corpus, recipe: Recipe, lexicon: LexiconLike, workers: Worke
     if recipe.is_dbn:
         examples, unusable = add_movement(examples, front_end.step, workers)
         skipped += unusable
-    notes = []
+    notes, transcripts = [], Transcripts()
     if n_unlabelled := sum(not example.phones for example in examples):
         n_labelled, known = len(examples) - n_unlabelled, read_lexicon(own)
+        transcripts = find_transcripts(examples, known)
         examples, failed = label_from_transcripts(examples, known, front_end, workers)
         skipped += failed
         notes.append(f"Aligned transcripts with {known.name}: {len(examples) - n_labelled}")
-    return TrainingData(examples, front_end, own, tuple(skipped), tuple(notes))
+    return TrainingData(examples, front_end, own, tuple(skipped), tuple(notes), transcripts)
 
 
 def fit_model(data: TrainingData, recipe: Recipe, workers: Workers) -> AcousticModel:
@@ -102,6 +107,10 @@ def fit_model(data: TrainingData, recipe: Recipe, workers: Workers) -> AcousticM
     start = start_model(data.examples, data.front_end, recipe, trainer)
     if recipe.is_dbn:
         model = grow_dbn(start, data.examples, recipe, trainer)
+    elif recipe.has_contexts:
+        model = start.model
+        del start  # Its batches are a copy of all frames.
+        model = grow_triphones(model, data.examples, data.transcripts, recipe, trainer)
     else:
         model = grow_hmm(start, recipe, trainer)
     if recipe.loop_passes:

@@ -6,6 +6,7 @@ import numpy as np
 
 from artic.core.arrays import Array, ReadOnlyArrays, offsets_of, ranges
 from artic.language.phone_graph import PhoneGraph
+from artic.models.engine.contexts import Unfolded, unfold
 from artic.models.engine.hmms import Hmms
 
 
@@ -40,8 +41,20 @@ class Graph(ReadOnlyArrays):
     is_chain: bool
 
 
-def compile_graph(phones: PhoneGraph, hmms: Hmms) -> Graph:
-    """Put each phone's model in place of its arc, just before the junction that the arc ends in."""
+def compile_graph(phones: PhoneGraph, hmms: Hmms, breaks: Array | bool = False) -> Graph:
+    """Put each phone's model in place of its arc.
+
+    A triphone sees its neighbours through arcs without a phone, except the (arc,) ``breaks``.
+    """
+    is_chain = bool((phones.sources <= phones.targets).all())
+    if hmms.tying is None:
+        return _compile(phones, hmms, None, is_chain)
+    unfolded = unfold(phones, hmms.variants, np.zeros(len(phones.phones), bool) | breaks)
+    return _compile(unfolded.phones, hmms, unfolded, is_chain)
+
+
+def _compile(phones: PhoneGraph, hmms: Hmms, unfolded: Unfolded | None, is_chain: bool) -> Graph:
+    """Place each model's nodes just before the junction that its arc ends in."""
     sizes = np.where(phones.phones < 0, 0, hmms.sizes[phones.phones])
     order = np.argsort(phones.targets, kind="stable")
     first_node = np.empty_like(order)
@@ -50,11 +63,14 @@ def compile_graph(phones: PhoneGraph, hmms: Hmms) -> Graph:
     n_nodes = junctions[-1] + 1
 
     nodes = ranges(first_node, sizes)
-    states, node_columns = np.unique(
-        ranges(hmms.state_offsets[phones.phones], sizes), return_inverse=True
-    )
+    arcs = np.repeat(np.arange(len(sizes)), sizes)
+    node_states = ranges(hmms.state_offsets[phones.phones], sizes)
+    if unfolded and hmms.tying is not None:
+        node_states = hmms.tying[node_states, unfolded.lefts[arcs], unfolded.rights[arcs]]
+        arcs = unfolded.origins[arcs]
+    states, node_columns = np.unique(node_states.astype(np.int64), return_inverse=True)
     columns, origins = np.full((2, n_nodes), -1)
-    columns[nodes], origins[nodes] = node_columns, np.repeat(np.arange(len(sizes)), sizes)
+    columns[nodes], origins[nodes] = node_columns, arcs
 
     # An arc without a phone acts as a model of no states, whose one transition is certain.
     bounds = np.searchsorted(hmms.possible, hmms.transition_offsets)
@@ -76,5 +92,5 @@ def compile_graph(phones: PhoneGraph, hmms: Hmms) -> Graph:
         states=states,
         columns=columns,
         origins=origins,
-        is_chain=bool((phones.sources <= phones.targets).all()),
+        is_chain=is_chain,
     )

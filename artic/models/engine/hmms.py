@@ -55,15 +55,19 @@ def left_to_right(n_states: int, stay: float = 0.6) -> Topology:
 
 
 @dataclass(frozen=True, eq=False)
-class Hmms:
+class Hmms(ReadOnlyArrays):
     """A topology for each phone, and the emissions of their states, phone after phone.
 
     The topologies' entries, flattened one after another, are the *transitions*. A last
     transition of probability 1 stands for the arcs of a graph that lie outside every phone.
+
+    Triphones have a ``tying``: (phone state, left, right) the state of the emissions that a
+    phone's state has between those two phones. The last left and right are the utterance's edge.
     """
 
     topologies: tuple[Topology, ...]
     emissions: Emissions
+    tying: Array | None = field(default=None, repr=False)
 
     @cached_property
     def sizes(self) -> Array:
@@ -74,6 +78,29 @@ class Hmms:
     def state_offsets(self) -> Array:
         """(phone + 1,) each phone's first state."""
         return offsets_of(self.sizes)
+
+    @cached_property
+    def variants(self) -> Array:
+        """(phone, left, right) a number that contexts share if a phone's states are the same."""
+        assert self.tying is not None
+        variants = np.zeros((len(self.sizes), *self.tying.shape[1:]), np.int64)
+        for phone, table in zip(self.state_phones, self.tying, strict=True):
+            keys = variants[phone] * self.emissions.n_states + table
+            variants[phone] = np.unique(keys, return_inverse=True)[1].reshape(keys.shape)
+        return variants
+
+    @cached_property
+    def state_phones(self) -> Array:
+        """(phone state,) the phone."""
+        return np.repeat(np.arange(len(self.sizes)), self.sizes)
+
+    @cached_property
+    def roots(self) -> Array:
+        """(state,) the phone state that each state of the emissions belongs to."""
+        roots = np.arange(self.emissions.n_states)
+        if self.tying is not None:
+            roots[self.tying] = np.arange(len(self.tying))[:, None, None]
+        return roots
 
     @cached_property
     def transition_offsets(self) -> Array:

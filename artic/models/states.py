@@ -1,0 +1,113 @@
+"""Frames whose states are known: the data of trees, feature transforms and quick training."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from artic.core.arrays import Array
+from artic.core.workers import Workers
+from artic.language.phone_graph import phone_sequence
+from artic.models.engine.emissions import Emissions
+from artic.models.engine.graph import Graph, compile_graph
+from artic.models.engine.hmms import Hmms, left_to_right
+from artic.models.engine.inference import Batch, viterbi
+from artic.models.engine.scorer import Scorer
+from artic.models.segments import Segments, group_by_model
+
+_BLOCK = 8192
+_ONE_STATE = (left_to_right(1, 0.5),)
+
+
+class StatePath(NamedTuple):
+    """(time,) each frame's state, or -1 outside every token, and (transition,) their counts."""
+
+    states: Array
+    transition_counts: Array
+
+
+def align_states(hmms: Hmms, segments: Segments, frames: Array, workers: Workers) -> StatePath:
+    """Find the best states within each token."""
+    states = np.full(len(frames), -1, np.int32)
+    counts = np.zeros(len(hmms.log_transitions))
+
+    def align(item: tuple[Graph, Segments]) -> tuple[Array, Array, Array]:
+        graph, group = item
+        rows = group.rows
+        path = viterbi(hmms, Batch(graph, frames[rows], group.lengths))
+        found = path.nodes >= 0
+        own, entered = graph.columns[path.nodes[found]], path.entered[found]
+        phone = group.phones[0]
+        outside = hmms.sizes[phone]
+        steps = np.where(entered, outside, np.roll(own, 1)) * (outside + 1) + own
+        exits = own[np.roll(entered, -1)] * (outside + 1) + outside
+        taken = hmms.transition_offsets[phone] + np.append(steps, exits)
+        return rows[found], graph.states[own], taken
+
+    for rows, own, taken in workers.map(align, group_by_model(segments, hmms)):
+        states[rows] = own
+        counts += np.bincount(taken, minlength=len(counts))
+    return StatePath(states, counts)
+
+
+def rows_by_state(states: Array) -> Iterator[tuple[int, Array]]:
+    """Yield each state with its frames' indices, a common state in several portions."""
+    order = np.argsort(states, kind="stable")
+    for rows in np.split(order, np.flatnonzero(np.diff(states[order])) + 1):
+        if len(rows) and (state := int(states[rows[0]])) >= 0:
+            for start in range(0, len(rows), _BLOCK):
+                yield state, rows[start : start + _BLOCK]
+
+
+def as_mixtures(emissions: Emissions) -> Hmms:
+    """Return the models that `state_batches` train: mixtures without any order in time."""
+    return Hmms(_ONE_STATE, emissions)
+
+
+def state_batches(emissions: Emissions, states: Array, frames: Array) -> Sequence[Batch]:
+    """Return a batch for each state, in which only the component is hidden."""
+    graph = compile_graph(phone_sequence([0]), as_mixtures(emissions))
+    return [
+        Batch(replace(graph, states=np.array([state])), frames[rows])
+        for state, rows in rows_by_state(states)
+    ]
+
+
+class Targets(NamedTuple):
+    """Frames, and the Gaussians that each should fit, weighted by their posteriors.
+
+    All are (time, dim): the ``frames``, the ``precisions`` and the ``means`` they belong to.
+    """
+
+    frames: Array
+    precisions: Array
+    means: Array
+
+
+def find_targets(emissions: Emissions, states: Array, frames: Array) -> Targets:
+    """Return the targets of the frames that have a state, in their own order."""
+    frames, states = frames[states >= 0].astype(np.float32), states[states >= 0]
+    precisions, means = np.empty((2, *frames.shape), np.float32)
+    scorer = Scorer(emissions)
+    for state, rows in rows_by_state(states):
+        column = 0
+        parts = scorer.score(frames[rows], np.array([state])).streams
+        for stream, part in zip(emissions.streams, parts, strict=True):
+            block = slice(column, column := column + stream.dim)
+            shares, own = (part.terms / part.totals).T, 1 / stream.variances[part.components]
+            precisions[rows, block] = total = shares @ own
+            means[rows, block] = shares @ (own * stream.means[part.components]) / total
+    return Targets(frames, precisions, means)
+
+
+def weighted_scatters(values: Array, precisions: Array) -> Array:
+    """Return (dim, column, column) the scatter of (time, column) values under each precision."""
+    rows, columns = np.triu_indices(values.shape[1])
+    sums = np.zeros((len(rows), precisions.shape[1]))
+    for start in range(0, len(values), 512):
+        block = np.ascontiguousarray(values[start : start + 512].T)
+        sums += (block[rows] * block[columns]) @ precisions[start : start + 512]
+    scatters = np.empty((precisions.shape[1], values.shape[1], values.shape[1]))
+    scatters[:, rows, columns] = scatters[:, columns, rows] = sums.T
+    return scatters

@@ -1,0 +1,1 @@
+"""Phone models that depend on their neighbours."""
