@@ -88,7 +88,7 @@ def find_faults(
     add("jump", excursions[0])
     add("spike", excursions[1])
     if recording.fit_error is not None:
-        add("fit_error", recording.fit_error > limits.fit_error)
+        add("fit_error", recording.fit_error > limits.fit_error, _MARGIN / 2)
     add("speed", (steps.size > limits.speed * steps.lag / recording.rate) & ~bad, _MARGIN)
     astray = np.zeros(bad.shape, bool)
     positions = np.array(recording.positions, np.float32, order="C")
@@ -175,7 +175,8 @@ def _excursions(
             lone.append(unanswered.pop(0))
         for index in reversed(range(len(unanswered))):
             begin, _, out = unanswered[index]
-            if length(out + net) < length(out) / 2:
+            # The further apart two jumps are, the likelier they are to cancel by chance.
+            if length(out + net) < length(out) / (2 if first - begin < 2 * stub else 4):
                 yield begin, last + 1, last - begin <= _SPIKE * rate
                 del unanswered[index:]
                 break

@@ -20,7 +20,7 @@ REFERENCE_CUTOFF = 10.0
 _VIRTUAL = 50.0  # mm from a sensor, along its axis, to its virtual point
 _WIDE, _NARROW = 15.0, 8.0  # mm off a line that references need without and with virtual points
 _MAX_GAP = 0.1
-_LIMITS = (0.4, 3.0)  # mm, the least and the most that the limit of the residual can be
+_LIMITS = (0.4, 6.0)  # mm, the least and the most that the limit of the residual can be
 _IN_SHAPE = 0.6  # mm of residual up to which the virtual points always count
 _HOPELESS = 2.0  # mm of residual from which a fit is of no use
 _STILL, _STILL_IF_STATED = 0.1, 0.5
@@ -56,6 +56,13 @@ class HeadTemplate:
     def usable(self) -> bool:
         """Whether these references fix a pose."""
         return not np.isnan(_fit(self.points[None], self.points)[1][0])
+
+    def placed_on(self, other: "HeadTemplate") -> "HeadTemplate":
+        """Return this shape in the other's pose, so that two sittings share a frame."""
+        movement, residual = _fit(self.points[None], other.points)
+        if self.still or np.isnan(residual[0]):
+            return self
+        return replace(self, points=movement.move(self.points.reshape(1, -1, 3)).reshape(3, -1, 3))
 
 
 @dataclass(frozen=True, eq=False)

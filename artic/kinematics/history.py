@@ -14,6 +14,9 @@ BITE_PLANE = "moved to the bite plane"
 MASKED = "masked faults"
 DRIFT_REMOVED = "removed drift"
 JAW_DECOUPLED = "decoupled from the jaw"
+HELD_AT_ORIGIN = "put at the origin"
+FILLED = "filled gaps"
+CLEANED = "cleaned by artic"
 BY_CARSTENS = "Carstens normpos."
 
 _OURS = re.compile(r"low-passed at ([\d.]+) Hz .*: ([\d,]+)")

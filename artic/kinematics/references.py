@@ -100,7 +100,9 @@ def hold_at_origin(recording: Recording, column: int) -> Recording:
     ):
         changed[name] = getattr(recording, name).copy()
         changed[name][:, column] = value
-    step = f"{recording.sensors[column]} put at the origin, as the others are relative to it"
+    step = (
+        f"{history.HELD_AT_ORIGIN}: {recording.sensors[column]}, to which the others are relative"
+    )
     return history.with_step(replace(recording, **changed), step)
 
 

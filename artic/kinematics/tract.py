@@ -1,7 +1,7 @@
 """Tract variables of the lips, and signals by name."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -46,20 +46,24 @@ class Signal:
     sensors
         The sensors that it comes from.
     openness
-        (time,) least where the vocal tract is most closed, if the signal shows that.
+        (time,) least where the vocal tract is most closed or the velum lowest, if the signal
+        shows that.
+    letters
+        The axis of each column of a position, such as "xz"; empty for any other signal.
     """
 
     name: str
     values: Array
     sensors: tuple[str, ...]
     openness: Array | None = None
+    letters: str = ""
 
 
 def derive_signal(
     recording: Recording,
     name: str,
     *,
-    palate: Callable[[], Array] | Array | None = None,
+    palate: Array | None = None,
     roles: Mapping[str, str] | None = None,
 ) -> Signal:
     """Compute a signal from its name.
@@ -81,12 +85,12 @@ def derive_signal(
     name
         SENSOR is a name, a channel number or an articulator, such as "tongue_tip" for "TT".
     palate
-        (n, 2) outline, or a function that returns it, for constrictions.
+        (n, 2) outline, for constrictions.
     roles
         The sensor for each articulator, where the sensors' names do not say.
     """
     name = name.strip()
-    whole = _find(recording, name, roles)
+    whole = sensor_for(recording, name, roles)
     match = None if whole else _SUFFIX.fullmatch(name)
     base, suffix = (match[1], match[2].casefold()) if match else (name, "")
     tail, letters = (f"_{suffix}" if suffix else ""), suffix.replace("xyz", "")
@@ -109,17 +113,24 @@ def derive_signal(
         if palate is None:
             raise InputError(f"{name} needs a palate. Give one under [palate] in session.toml.")
         points = _along(recording, sensor, "xz")
-        degree, location = constriction(points, palate() if callable(palate) else palate)
+        degree, location = constriction(points, palate)
         values = degree if suffix == "degree" else location
         return Signal(sensor + tail, values[:, None], (sensor,), degree)
     openness = None
     if recording.anatomical and "z" in (letters or "z"):
-        lowers = sensor == _find(recording, "upper_lip", roles)
+        lowers = sensor in (sensor_for(recording, role, roles) for role in ("upper_lip", "velum"))
         openness = _along(recording, sensor, "z")[:, 0] * (1 if lowers else -1)
-    return Signal(sensor + tail, _along(recording, sensor, letters), (sensor,), openness)
+    axes = letters or "".join(LETTERS[axis] for axis in recording.axes)
+    return Signal(sensor + tail, _along(recording, sensor, letters), (sensor,), openness, axes)
 
 
-def _find(recording: Recording, given: str, roles: Mapping[str, str] | None) -> str | None:
+def needs_palate(name: str) -> bool:
+    """Tell whether a signal's name asks for a constriction against the palate."""
+    return name.strip().casefold().endswith(("_degree", "_location"))
+
+
+def sensor_for(recording: Recording, given: str, roles: Mapping[str, str] | None) -> str | None:
+    """Return the sensor for a name, a channel number or an articulator, if there is one."""
     role = role_of(given)
     by_role = (
         name for name in recording.sensors if role not in (None, "head") and role_of(name) == role
@@ -128,7 +139,7 @@ def _find(recording: Recording, given: str, roles: Mapping[str, str] | None) -> 
 
 
 def _need(recording: Recording, given: str, roles: Mapping[str, str] | None = None) -> str:
-    if (sensor := _find(recording, given, roles)) is None:
+    if (sensor := sensor_for(recording, given, roles)) is None:
         raise InputError(
             f"There is no sensor {given!r} among {', '.join(recording.sensors)}. Name the sensors "
             "in session.toml, or use a signal like lip_aperture, tongue_tip_z or ch1:ch2."

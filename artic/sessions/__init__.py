@@ -1,1 +1,8 @@
-"""Jobs on a whole session: check, clean, measure and summarise."""
+"""Jobs on a whole folder of sweeps: checking, cleaning, measuring and summarising.
+
+The public names are listed in ``__init__.pyi``, and each is imported when first used.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

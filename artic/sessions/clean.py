@@ -1,0 +1,145 @@
+"""Writing a corrected copy of a corpus."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from artic.core.corpus import Corpus
+from artic.core.errors import InputError
+from artic.core.files import PathLike, write_text
+from artic.core.skips import Skip, count_skips, report_skips
+from artic.core.summaries import Summarised, Summary
+from artic.core.workers import start_workers
+from artic.ema_io.corpora.reading import CorpusLike, Selection, read_corpus
+from artic.ema_io.corpora.writing import start_corpus, write_utterance
+from artic.ema_io.palate import write_outline
+from artic.sessions.cleaning import Cleaned, Cleaning, check_some, map_cleaned, with_sweeps
+from artic.sessions.findings import Sweep, describe_references
+from artic.sessions.flags import FLAGS_FILE, Flag, format_flags
+from artic.sessions.palates import read_palate
+from artic.sessions.survey import Survey, survey_sittings
+
+
+@dataclass(frozen=True)
+class CleanResult(Summarised):
+    """What `clean_corpus` wrote.
+
+    Attributes
+    ----------
+    filled, missing
+        The parts of the working sensors' samples that were interpolated, and that are NaN.
+    flags
+        The faults that were found.
+    references
+        For each reference sensor its RMS movement in mm: in the median sweep before and after
+        correction, and in the worst sweep after it.
+    """
+
+    folder: Path
+    n_sweeps: int
+    filled: float
+    missing: float
+    flags: Sequence[Flag] = field(repr=False)
+    references: Sequence[dict[str, Any]] = field(repr=False)
+    skipped: Sequence[Skip] = field(repr=False)
+
+    @property
+    def corpus(self) -> Corpus:
+        """The cleaned corpus."""
+        return read_corpus(self.folder)
+
+    def _summary(self) -> Summary:
+        facts = {"folder": self.folder, "sweeps": self.n_sweeps, "faults": len(self.flags)}
+        shares = {"filled": f"{self.filled:.2%}", "missing": f"{self.missing:.2%}"}
+        return Summary("Cleaned", facts | shares | count_skips(self.skipped), self.references)
+
+
+class _Written(NamedTuple):
+    sweep: Sweep
+    n_samples: int
+    n_filled: int
+    n_missing: int
+
+
+def clean_corpus(
+    corpus: CorpusLike,
+    out: PathLike,
+    *,
+    cutoff: float | None = None,
+    max_gap: float | None = None,
+    mask: bool = True,
+    remove_drift: bool = False,
+    rate: float | None = None,
+    only: Selection = None,
+    jobs: int | None = None,
+) -> CleanResult:
+    """Write ``out/<id>.h5`` for each sweep, with its audio, labels and transcript beside it.
+
+    In order: faults are masked, head movement is removed, the bite plane is made level, drift is
+    removed, short gaps are filled, and each sensor is filtered and resampled. What is masked and
+    too long to fill is NaN. Each step goes into the recording's history, and none is repeated.
+
+    Parameters
+    ----------
+    corpus
+        A folder of sweeps, which is never changed.
+    out
+        A new or empty folder, or an earlier result.
+    cutoff, max_gap, mask, remove_drift, rate
+        See `Cleaning`.
+    only, jobs
+        The utterances to clean, and the number of threads.
+    """
+    cleaning, out = Cleaning(cutoff, max_gap, mask, remove_drift, rate), Path(out)
+    corpus = read_corpus(corpus)
+    skips: list[Skip] = []
+    chosen = with_sweeps(read_corpus(corpus, only=only), skips)
+    start_corpus(out, chosen)
+    written: list[_Written] = []
+    references = []
+    with start_workers(jobs) as workers:
+        for survey in survey_sittings(corpus, chosen, workers):
+            done = map_cleaned(partial(_write, out), survey, cleaning, workers, skips)
+            _write_palate(out, survey, corpus, skips)
+            references += describe_references(survey.sitting.name, [one.sweep for one in done])
+            written += done
+    for failed in chosen.by_id.keys() - {one.sweep.id for one in written}:
+        (out / f"{failed}.h5").unlink(
+            missing_ok=True
+        )  # An earlier run's would pass for this one's.
+    check_some(written, f"No sweep of {corpus.root} could be cleaned.", skips)
+    flags = [flag for one in written for flag in one.sweep.flags]
+    write_text(out / FLAGS_FILE, format_flags(flags))
+    report_skips(skips)
+    n_samples = max(sum(one.n_samples for one in written), 1)
+    filled = sum(one.n_filled for one in written) / n_samples
+    missing = sum(one.n_missing for one in written) / n_samples
+    return CleanResult(out, len(written), filled, missing, flags, references, skips)
+
+
+def _write(out: Path, cleaned: Cleaned) -> _Written:
+    recording = cleaned.recording
+    write_utterance(out, cleaned.utterance, recording)
+    used = [name not in cleaned.setup.unused for name in recording.sensors]
+    missing = recording.missing.compress(used, axis=1)
+    n_filled = 0 if recording.filled is None else int(recording.filled.sum())
+    sweep = Sweep.of(cleaned.utterance.id, cleaned.corrected)
+    return _Written(sweep, missing.size, n_filled, int(missing.sum()))
+
+
+def _write_palate(out: Path, survey: Survey, corpus: Corpus, skips: list[Skip]) -> None:
+    """Put the palate in each folder of the sitting, under the speaker's name if that is shared."""
+    try:
+        palate = read_palate(survey)
+    except InputError as error:
+        skips.append(Skip("palates that cannot be used", str(error)))
+        return
+    if palate is None:
+        return
+    speaker = survey.sitting.speaker
+    shared = {u.id.rpartition("/")[0] for u in corpus if u.speaker != speaker}
+    for folder in {utterance.id.rpartition("/")[0] for utterance in survey.chosen}:
+        name = f"{speaker}_pal.dat" if folder in shared else "palate.csv"
+        write_outline(out / folder / name, palate.points)

@@ -1,0 +1,93 @@
+"""Writing derived signals, sample by sample."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from artic.core.errors import InputError
+from artic.core.files import PathLike
+from artic.core.skips import Skip, report_skips
+from artic.core.workers import start_workers
+from artic.ema_io.corpora.reading import CorpusLike, Selection, read_corpus
+from artic.ema_io.corpora.writing import claim_for_corpus
+from artic.ema_io.tables import write_table
+from artic.kinematics.derivatives import derivative, length
+from artic.sessions.cleaning import (
+    AS_STORED,
+    Cleaned,
+    Cleaning,
+    check_some,
+    map_cleaned,
+    with_sweeps,
+)
+from artic.sessions.signals import Deriver, value_columns
+from artic.sessions.survey import survey_sittings
+from artic.sessions.tokens import as_list
+
+
+@dataclass(frozen=True)
+class DeriveResult:
+    """The files that `derive_corpus` wrote, and what it left out."""
+
+    paths: Sequence[Path] = field(repr=False)
+    skipped: Sequence[Skip] = field(repr=False)
+
+
+def derive_corpus(
+    corpus: CorpusLike,
+    out: PathLike,
+    signals: str | Iterable[str],
+    *,
+    jaw: str | None = None,
+    raw: bool = False,
+    only: Selection = None,
+    jobs: int | None = None,
+) -> DeriveResult:
+    """Write ``out/<id>.csv`` with each signal and its velocity, acceleration and speed.
+
+    Parameters
+    ----------
+    corpus
+        Sweeps that are not cleaned yet are cleaned in memory first.
+    out
+        A new or empty folder, or an earlier result.
+    signals
+        Names that `derive_signal` reads.
+    jaw, raw, only, jobs
+        As for `measure_corpus`.
+    """
+    names = [name.strip() for text in as_list(signals) for name in text.split(",")]
+    if not names:
+        raise InputError("Name at least one signal, such as lip_aperture or tongue_tip_z.")
+    corpus, out, cleaning = read_corpus(corpus), Path(out), AS_STORED if raw else Cleaning()
+    skips: list[Skip] = []
+    chosen = with_sweeps(read_corpus(corpus, only=only), skips)
+    claim_for_corpus(out, corpus)
+    paths = []
+    with start_workers(jobs) as workers:
+        for survey in survey_sittings(corpus, chosen, workers, raw=raw):
+            deriver = Deriver.of(survey, names, jaw, cleaning, workers)
+            write = partial(_write, out, names, deriver)
+            paths += map_cleaned(write, survey, cleaning, workers, skips)
+    check_some(paths, f"No signals could be derived from {corpus.root}.", skips)
+    report_skips(skips)
+    return DeriveResult(paths, skips)
+
+
+def _write(out: Path, names: Sequence[str], deriver: Deriver, cleaned: Cleaned) -> Path:
+    recording = deriver.prepare(cleaned)
+    columns = {"time": recording.times}
+    for name in names:
+        signal = deriver.derive(recording, name, cleaned)
+        velocity = derivative(values := signal.values.astype(float), recording.rate)
+        kinds = {"": values, "_velocity": velocity}
+        kinds["_acceleration"] = derivative(velocity, recording.rate)
+        for kind, table in kinds.items():
+            columns |= zip(value_columns(signal, name + kind), table.T.round(5), strict=True)
+        columns[f"{name}_speed"] = length(velocity).round(5)
+    path = out / f"{cleaned.utterance.id}.csv"
+    write_table(path, list(columns), np.column_stack(list(columns.values())).tolist())
+    return path
