@@ -54,6 +54,11 @@ class UtteranceScore:
         return sum(said is not None for said, _ in self.pairs)
 
     @property
+    def kind(self) -> str:
+        """For words: whether the reference is one of the "single words" or the "sentences"."""
+        return "sentences" if self.n > 1 else "single words"
+
+    @property
     def errors(self) -> int:
         """Substitutions, deletions and insertions."""
         return sum(said != heard for said, heard in self.pairs)
@@ -125,16 +130,24 @@ class Score(Summarised):
             for name, value in totals.items()
         }
 
-    def to_dict(self) -> dict[str, Any]:
-        """Return the totals, each speaker's, the confusions and what was skipped."""
-        confusions = [
+    def commonest_errors(self, limit: int | None = None) -> list[dict[str, Any]]:
+        """Return the reference, hypothesis and count of each kind of error, the commonest first."""
+        return [
             {"reference": said, "hypothesis": heard, "count": count}
             for (said, heard), count in self.confusions.most_common()
             if said != heard
-        ]
-        speakers = {name: score.totals() for name, score in self.by("speaker").items()}
-        return {"unit": self.unit, **self.totals(), "speakers": speakers} | {
-            "confusions": confusions,
+        ][:limit]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the totals, each group's, the confusions and what was skipped."""
+        fields = {"speakers": "speaker", "severities": "severity"}
+        fields |= {"kinds": "kind"} if self.unit == "words" else {}
+        groups = {
+            title: {key: score.totals() for key, score in self.by(name).items() if key is not None}
+            for title, name in fields.items()
+        }
+        return {"unit": self.unit, **self.totals(), **groups} | {
+            "confusions": self.commonest_errors(),
             "skipped": count_skips(self.skipped),
         }
 
@@ -149,9 +162,11 @@ class Score(Summarised):
         return text
 
     def rows(self) -> list[dict[str, Any]]:
-        """Return a table for people: each speaker, and all together."""
-        speakers: Mapping[str, Score] = self.by("speaker")
-        groups = [*speakers.items(), ("all", self)] if len(speakers) > 1 else speakers.items()
+        """Return a table for people: each speaker, words and sentences apart, and all together."""
+        groups = list(self.by("speaker").items())
+        if self.unit == "words" and len(kinds := self.by("kind")) > 1:
+            groups += sorted(kinds.items(), reverse=True)
+        groups += [("all", self)] if len(groups) > 1 else []
         return [
             {"speaker": name, "utterances": totals["n_utterances"], "N": totals["n"]}
             | {

@@ -35,13 +35,16 @@ def score(
         return
     print_table(result.rows())
     print(result.describe_overlap())
-    errors = [(pair, n) for pair, n in result.confusions.most_common() if pair[0] != pair[1]]
-    if errors:
+    if errors := result.commonest_errors(_N_CONFUSIONS):
         print("\nCommonest errors:")
         print_table(
             [
-                {"reference": said or "(inserted)", "hypothesis": heard or "(deleted)", "count": n}
-                for (said, heard), n in errors[:_N_CONFUSIONS]
+                error
+                | {
+                    "reference": error["reference"] or "(inserted)",
+                    "hypothesis": error["hypothesis"] or "(deleted)",
+                }
+                for error in errors
             ]
         )
 

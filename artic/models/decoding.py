@@ -133,11 +133,16 @@ def phone_decoder(model: AcousticModel, search: Search | None = None) -> Decoder
 def decode_corpus(
     model: AcousticModel, corpus: Corpus, decoder: Decoder, unit: str, workers: Workers
 ) -> Decoding:
-    """Run a decoder over every utterance, and account for those that fail."""
+    """Run a decoder over every utterance, and account for those that fail.
+
+    A speaker-adaptive model hears each new speaker twice: the first pass gives their transform.
+    """
+    versions = {name: model.for_speaker(name, level) for name, level in corpus.speakers.items()}
 
     def hear(utterance: Utterance) -> Hypothesis:
-        static, duration = model.front_end.extract(utterance)
-        if (hypothesis := decoder(model.front_end.transform(static), duration)) is None:
+        own = versions[utterance.speaker]
+        static, duration = own.front_end.extract(utterance)
+        if (hypothesis := decoder(own.front_end.transform(static), duration, own)) is None:
             raise InputError(
                 f"{utterance.id} lasts {duration:.3f} s, too short to hold any {unit}. "
                 "Check the recording."
@@ -148,6 +153,14 @@ def decode_corpus(
         hear, corpus, workers, "Decoding", "utterances that cannot be decoded"
     )
     check_some_left(len(heard), corpus, skipped)
+    if new := [name for name, own in versions.items() if own.canonical is not None]:
+        from artic.models.adapt.first_pass import refine
+
+        for name in new:
+            spoken = corpus.select(u.id for u in corpus if u.speaker == name)
+            versions[name] = refine(versions[name], spoken, heard, workers)
+        again = [u for u in corpus if u.speaker in new and u.id in heard]
+        heard |= for_each(hear, again, workers, "Decoding again")[0]
     known = set(model.record.utterances)
     return Decoding(
         hypotheses=heard,
