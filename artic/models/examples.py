@@ -1,5 +1,6 @@
 """Utterances read into memory for training or alignment."""
 
+import zlib
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
@@ -31,7 +32,9 @@ class Example:
 
 def identify(utterance: Utterance, duration: float) -> str:
     """Return a digest by which a take is known again, even in a copy of the corpus."""
-    return fingerprint(f"{utterance.id.rpartition('/')[2]} {duration:.6f}")
+    path = utterance.audio.path if utterance.audio else None
+    checksum = zlib.crc32(path.read_bytes()) if path and path.is_file() else utterance.speaker
+    return fingerprint(f"{utterance.id.rpartition('/')[2]} {duration:.6f} {checksum}")
 
 
 def for_each(

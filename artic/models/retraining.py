@@ -11,8 +11,9 @@ from artic.models.engine.em import Trainer
 from artic.models.engine.update import Smoothing
 from artic.models.examples import Example, check_some_left, read_examples
 from artic.models.model import AcousticModel
+from artic.models.realignment import Transcripts, find_transcripts
 from artic.models.segments import model_segments, segment_batches, stack_frames
-from artic.models.training import with_examples
+from artic.models.training import TrainingData, with_examples
 from artic.models.transcripts import Aligner, label_examples, look_up
 
 RETRAINING = Smoothing(mean=3.0, variance=30.0)
@@ -23,17 +24,27 @@ _TOLERANCE = 0.02  # nats a frame
 def read_labelled(
     model: AcousticModel, corpus: Corpus, lexicon: LexiconLike, workers: Workers
 ) -> tuple[list[Example], list[Skip]]:
+    """Return the examples of `read_transcribed`, and what was skipped."""
+    data = read_transcribed(model, corpus, lexicon, workers)
+    return list(data.examples), list(data.skipped)
+
+
+def read_transcribed(
+    model: AcousticModel, corpus: Corpus, lexicon: LexiconLike, workers: Workers
+) -> TrainingData:
     """Read a corpus with a model's features, and align with that model what has no labels."""
     examples, skipped = read_examples(corpus, model.front_end, workers)
+    transcripts = Transcripts()
     if texts := {e.utterance.id: e.text or "" for e in examples if not e.phones}:
         known = read_lexicon(model.lexicon if lexicon is None else lexicon)
         words, unknown = look_up(texts, known)
-        aligner = Aligner(model, known.select({word for each in words.values() for word in each}))
+        transcripts = find_transcripts(examples, known)
+        aligner = Aligner(model, transcripts.lexicon)
         examples = [e for e in examples if e.phones or e.utterance.id in words]
         examples, failed = label_examples(aligner, examples, words, workers)
         skipped += unknown + failed
     check_some_left(len(examples), corpus, skipped)
-    return examples, skipped
+    return TrainingData(examples, model.front_end, None, tuple(skipped), (), transcripts)
 
 
 def retrain(
