@@ -23,6 +23,12 @@ from .models.model import AcousticModel as AcousticModel
 from .models.storage import read_model as read_model
 from .models.storage import write_model as write_model
 from .models.training import train as train
+from .sessions.check import check_corpus as check_corpus
+from .sessions.clean import clean_corpus as clean_corpus
+from .sessions.derive import derive_corpus as derive_corpus
+from .sessions.measure import measure_corpus as measure_corpus
+from .sessions.starter import write_starter as write_starter
+from .sessions.summaries import summarise_corpus as summarise_corpus
 from .viz.plotting import plot as plot
 
 __version__: str

@@ -24,7 +24,7 @@ _SCALES = "--transition-scale=1.0 --acoustic-scale=0.1 --self-loop-scale=0.1"
 
 
 class Kaldi:
-    """Runs pipelines in a working folder, and adds up the ``wall`` and ``cpu`` time of each stage."""
+    """Runs pipelines in a folder, and adds up the ``wall`` and ``cpu`` time of each stage."""
 
     def __init__(self, work: Path) -> None:
         programs = Path(os.environ.get("KALDI_BIN", ".kaldi/bin")).resolve()
@@ -62,7 +62,7 @@ class Kaldi:
         )
 
     def train_monophones(self, stage: str, n_phones: int, n_gaussians: int) -> None:
-        """Train ``final.mdl`` and ``tree`` from ``train.ark``, ``L.fst`` and the numbered ``text``."""
+        """Train ``final.mdl`` and ``tree`` from ``train.ark``, ``L.fst`` and ``text``."""
         chain = [
             f"<State> {i} <PdfClass> {i} <Transition> {i} 0.75 <Transition> {i + 1} 0.25 </State>"
             for i in range(3)

@@ -1,3 +1,4 @@
+import functools
 import os
 import subprocess
 import sys
@@ -35,3 +36,31 @@ def run_artic():
         return done
 
     return run
+
+
+@pytest.fixture(scope="session")
+def simulated(tmp_path_factory):
+    """A simulated AG500 session of one speaker. Copy it before changing it."""
+    from artic.simulate.session import write_session
+
+    return write_session(tmp_path_factory.mktemp("simulated") / "corpus", n_utterances=48)
+
+
+@pytest.fixture(scope="session")
+def simulated_lists(simulated):
+    """The ids to train on, and the ids to test on."""
+    ids = list(simulated.by_id)
+    return ids[:40], ids[40:]
+
+
+@pytest.fixture(scope="session")
+def trained(simulated, simulated_lists):
+    """Return a function from a kind of model and its options to that model, trained once."""
+    import artic
+
+    @functools.cache
+    def train(kind, **options):
+        options = {"gaussians": 4, "lexicon": simulated.root / "lexicon.txt"} | options
+        return artic.train(simulated, kind, only=simulated_lists[0], **options)
+
+    return train
