@@ -16,6 +16,7 @@ from artic.ema_io import matlab, mview
 
 SUFFIXES = (".wav", ".sph", ".flac")
 MAX_SECONDS = 6 * 3600
+_BLOCK = 4096
 _UNKNOWN_SIZE = 0x7FFF0000  # Programs that write to a pipe put a size at least this large.
 
 
@@ -94,7 +95,7 @@ def _open(path: Path) -> Iterator[soundfile.SoundFile]:
     head = read_bytes(path, 1024)
     try:
         with soundfile.SoundFile(path) as file:
-            if not file.frames or _is_truncated(file, head):
+            if not file.frames or _is_truncated(file, head, path.stat().st_size):
                 raise InputError(
                     f"{path} is truncated: its sound ends after {file.frames} samples. "
                     "Copy it again from its source."
@@ -109,9 +110,12 @@ def _open(path: Path) -> Iterator[soundfile.SoundFile]:
         ) from None
 
 
-def _is_truncated(file: soundfile.SoundFile, head: bytes) -> bool:
+def _is_truncated(file: soundfile.SoundFile, head: bytes, size: int) -> bool:
     """Compare the header's promise with the file, as libsndfile just reads what is left."""
     if promise := re.search(rb"sample_count -i (\d+)", head):
         return bool(int(promise[1]) > file.frames * file.channels)
     sizes = re.search(r"^data : (\d+) \(should be (\d+)\)", file.extra_info, re.MULTILINE)
-    return bool(sizes and int(sizes[2]) + 8 < int(sizes[1]) < _UNKNOWN_SIZE)
+    if not sizes or int(sizes[1]) >= _UNKNOWN_SIZE:
+        return False
+    # NDI's recorder leaves its last, partly filled block unwritten.
+    return int(sizes[1]) - int(sizes[2]) > (8 if size % _BLOCK else _BLOCK)

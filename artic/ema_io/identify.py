@@ -24,7 +24,8 @@ def identify(path: Path, *, quick: bool = False) -> str:
     """Return a file's format, or "unknown". Only files without a header go by their extension.
 
     Besides `RECORDINGS` and `PLAIN`, it may be "audio", "model", "hdf5", "amplitudes", "epg",
-    "est-track" or "ssff-track". With ``quick``, only the first rows of a table are looked at.
+    "est-track", "ssff-track" or "results" (a table about many utterances). With ``quick``, only
+    the first rows of a table are looked at.
     """
     head = read_bytes(path, 512)
     if head.startswith(carstens.AG501_MAGIC):
@@ -55,6 +56,8 @@ def identify_table(path: Path, layout: Layout) -> str:
     """Return the format of a text table."""
     if ndi.is_ndi(layout):
         return "ndi"
+    if "id" in map(str.casefold, layout.header):
+        return "results"
     if carstens.is_text_export(layout):
         return "carstens-text"
     if microbeam.is_microbeam(path, layout):

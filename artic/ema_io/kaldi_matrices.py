@@ -39,7 +39,8 @@ def index_archive(path: Path) -> dict[str, Place]:
     with _open(path) as file:
         while file.read(_MAX_KEY).strip():
             file.seek(position)
-            places[_word(file).decode(errors="replace")] = Place(path, file.tell())
+            key = _word(file).decode(errors="replace")
+            places[key] = Place(path, file.tell())
             _matrix(path, file, skip=True)
             position = file.tell()
     return places

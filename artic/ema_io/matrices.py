@@ -67,8 +67,6 @@ def read_mat(path: Path, session: Session) -> Stored:
 
 def names_sensors(path: Path, layout: Layout) -> bool:
     """Tell whether a table's header alone shows that it holds a sweep."""
-    if "id" in map(str.casefold, layout.header):  # It is about many utterances.
-        return False
     columns = find_columns(path, layout.header)
     return bool(columns and columns.time is not None) or _tidy_columns(layout.header) is not None
 

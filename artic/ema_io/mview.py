@@ -20,7 +20,7 @@ from artic.ema_io.matlab import peek, read_variables
 from artic.ema_io.stored import ASSUMED, DEVICE, Stored, mask_partial
 
 OUR_FIELD = "ARTIC"
-_PARTS = {"audio": rb"(?i)audio", "labels": rb"PHONES\0", "transcript": rb"SENTENCE\0"}
+_PARTS = {"audio": rb"(?i)audio", "labels": rb"(PHONES|WORDS)\0", "transcript": rb"SENTENCE\0"}
 _UP_SECOND = ("front", "up", "right")
 _MAX_MAT_BYTES = 2**31
 _Signal = dict[str, Any]
@@ -120,6 +120,7 @@ def write_mview(
     audio: Audio | None = None,
     tiers: Mapping[str, Tier] | None = None,
     text: str | None = None,
+    labels: Labels | None = None,
 ) -> None:
     """Write a version 5 file whose one variable is named like the file.
 
@@ -130,6 +131,8 @@ def write_mview(
     ----------
     tiers
         Those named "phones" and "words" are written.
+    labels
+        Any others, which become the labels that MVIEW itself shows.
     """
     from scipy.io import savemat
 
@@ -152,6 +155,13 @@ def write_mview(
         if tier := (tiers or {}).get(name):
             rows = [{"LABEL": label, "OFFS": np.array([a, b], float)} for a, b, label in tier]
             signals[0][name.upper()] = _struct_array(rows)
+    if marks := [row for row in (labels.rows() if labels else ()) if row[3]]:
+        signals[0]["LABELS"] = _struct_array(
+            [
+                {"NAME": label, "OFFSET": 1000.0 * a, "VALUE": 1000.0 * (b - a), "HOOK": tier}
+                for tier, a, b, label in marks
+            ]
+        )
     signals[0][OUR_FIELD] = {
         "VERSION": 1,
         "START": recording.start + max(-shift, 0) / recording.rate,

@@ -62,7 +62,9 @@ def find_layout(path: Path, *, n_bytes: int = 2**16) -> Layout | None:
     rows = (_split(line, separator) for line in lines)
     above: list[tuple[str, ...]] = []
     for cells in rows:
-        if _holds_numbers(cells) and _trimmed(cells) != tuple(map(str, range(max(3, len(cells))))):
+        # pandas heads columns that have no names 0, 1, 2...
+        counts = not above and cells == tuple(map(str, range(max(4, len(cells)))))
+        if _holds_numbers(cells) and not counts:
             break
         above.append(cells)
     else:

@@ -39,14 +39,8 @@ def find_palate(path: PathLike) -> Path | None:
         return session.path.parent / session.palate.file
     for parent in islice([folder, *folder.parents], _LEVELS_SEARCHED):
         found = sorted(file for file in parent.glob("*[pP][aA][lL]*") if _NAME.fullmatch(file.name))
-        # Where speakers share a folder, each file's name starts with the speaker's.
-        own = [
-            f
-            for f in found
-            if f.stem[:-3] and path.name.casefold().startswith(f.stem[:-3].casefold())
-        ]
-        if len(found := own or found) == 1:
-            return found[0]
+        if len(own := [file for file in found if not _is_anothers(file, path)]) == 1:
+            return own[0]
         if found or (parent / OUTPUT_MARKER).exists():
             break
     return None
@@ -91,7 +85,10 @@ def read_outline(path: PathLike) -> Array:
     elif _is_outline(layout := find_layout(path)):
         assert layout
         points = stack(read_columns(path, layout, range(layout.n_columns))[0])
-        points = _convert(path, points, stated, *_frame_of(path, layout, points))
+        unit, axes = _frame_of(path, layout, points)
+        points = _convert(
+            path, points, PalateTrace() if layout.header and axes else stated, unit, axes
+        )
     else:
         raise InputError(f"{path} is no outline. Save one as two columns headed front,up, in mm.")
     points = points[np.isfinite(points).all(axis=1)].astype(float)
@@ -106,6 +103,13 @@ def read_outline(path: PathLike) -> Array:
 def write_outline(path: PathLike, points: ArrayLike) -> None:
     """Write (n, 2) front and up, in mm, as CSV."""
     write_table(path, MIDSAGITTAL, np.asarray(points, float).round(4).tolist())
+
+
+def _is_anothers(palate: Path, sweep: Path) -> bool:
+    """Where speakers share a folder, each file's name starts with its speaker's."""
+    owner, speaker = (path.name.casefold().partition("_") for path in (palate, sweep))
+    both_named = bool(owner[1] and speaker[1]) and len(owner[0]) == len(speaker[0])
+    return both_named and owner[0] != speaker[0]
 
 
 def _is_outline(layout: Layout | None) -> bool:

@@ -145,6 +145,8 @@ def _as_labels(tiers: list[_RawTier], start: float, end: float) -> Labels:
             counts[tier[0]] = counts.get(tier[0], 1) + 1
             name = f"{tier[0]} ({counts[tier[0]]})"
         named[name] = tier
+        if tier[1] and not tier[2]:  # As in Praat, an interval tier is never empty.
+            tier[2].append(Interval(start, end, ""))
     intervals, points = (
         {name: tuple(items) for name, (_, kind, items) in named.items() if kind is wanted}
         for wanted in (True, False)

@@ -10,7 +10,9 @@ from pathlib import Path
 from artic.core.corpus import Corpus, Source, Utterance
 from artic.core.errors import InputError
 from artic.core.files import PathLike, read_bytes
+from artic.core.labels import Labels
 from artic.core.skips import Skip, describe_skips
+from artic.ema_io import labels
 from artic.ema_io.articulation import read_recording
 from artic.ema_io.audio import read_audio
 from artic.ema_io.corpora import haskins, mngu0, mocha, nemours, timit, torgo
@@ -70,9 +72,19 @@ def find_utterance(path: PathLike) -> Utterance:
         return replace(
             utterance, audio=Source(path, partial(read_audio, channel=utterance.channel))
         )
-    if kind in RECORDINGS | PLAIN or not found:
+    if path.suffix.casefold() not in labels.SUFFIXES and (kind in RECORDINGS | PLAIN or not found):
         return replace(utterance, articulation=Source(path, read_recording))
     return utterance
+
+
+def read_own_labels(path: Path) -> Labels:
+    """Read one label file. The sound that goes with it, if any, shows the unit of its times."""
+    utterance = find_utterance(path) if path.suffix.casefold() in labels.SUFFIXES else None
+    sound = utterance.audio.path if utterance and utterance.audio else None
+    is_torgo = (
+        path.absolute().parent.name.casefold() in torgo.KINDS and path.suffix.casefold() == ".phn"
+    )
+    return labels.read_labels(path, audio=sound, sample_rates=torgo.LABEL_RATES if is_torgo else ())
 
 
 def _is_by_kind(name: str) -> bool:

@@ -40,7 +40,7 @@ SEVERITY = {
     **dict.fromkeys(("FC01", "FC02", "FC03", "MC01", "MC02", "MC03", "MC04"), "control"),
 }
 _MICROPHONES = ("headmic", "arraymic")
-_LABEL_RATES = (16_000, 44_100)
+LABEL_RATES = (16_000, 44_100)
 KINDS = {
     "pos": (".pos",),
     "prompts": (".txt",),
@@ -140,7 +140,7 @@ def _read_session(
             id, take = folder.id_of(paths[kind]), "/".join([*parts, str(key)])
             severity = SEVERITY.get(speaker.upper())
             utterance = make_utterance(
-                id, speaker, take, files, folder.session, severity, _LABEL_RATES
+                id, speaker, take, files, folder.session, severity, LABEL_RATES
             )
             sweep = None
             if "pos" in paths:
