@@ -4,7 +4,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from artic.core.arrays import Array
+from artic.core.compiled import kernel
 from artic.kinematics.filters import as_floats
+
+_MANY = 1000  # values, from which a kernel beats numpy
 
 
 def derivative(values: ArrayLike, rate: float) -> Array:
@@ -47,10 +50,29 @@ def tangential_speed(positions: ArrayLike, rate: float) -> Array:
 
 def length(vectors: Array) -> Array:
     """Return the length of vectors along the last axis."""
-    return np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
+    if vectors.shape[-1] != 3 or vectors.size < _MANY or vectors.dtype != np.float32:
+        return np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
+    return _lengths(read_only(vectors)).reshape(vectors.shape[:-1])
 
 
 def unit(vectors: Array) -> Array:
     """Return vectors along the last axis scaled to length 1; NaN for one without length."""
+    lengths = np.repeat(length(vectors), vectors.shape[-1])  # Faster than broadcasting.
     with np.errstate(invalid="ignore", divide="ignore"):
-        return vectors / length(vectors)[..., None]
+        return vectors / lengths.reshape(vectors.shape)
+
+
+def read_only(values: Array) -> Array:
+    """Return values flat and read-only, so that a kernel is compiled once for any array."""
+    flat = np.ascontiguousarray(values).reshape(-1).view()
+    flat.flags.writeable = False
+    return flat
+
+
+@kernel
+def _lengths(flat: Array) -> Array:
+    out = np.empty(len(flat) // 3, flat.dtype)
+    for i in range(len(out)):
+        x, y, z = flat[3 * i], flat[3 * i + 1], flat[3 * i + 2]
+        out[i] = np.sqrt(x * x + y * y + z * z)
+    return out

@@ -76,17 +76,20 @@ def find_drift(centres: Array) -> Drift:
 
 def _find_steps(path: Array, scatter: Array) -> dict[int, float]:
     """Return where two levels fit the sweeps around better than a line does, and differ surely."""
+    at = np.arange(_MIN_SIDE, len(path) - _MIN_SIDE + 1)
+    starts, stops = np.maximum(at - _SIDE, 0), np.minimum(at + _SIDE, len(path))
+    sums = np.concatenate([np.zeros((1, path.shape[1])), path.cumsum(axis=0)])
+    n_before, n_after = at - starts, stops - at
+    step = (sums[stops] - sums[at]) / n_after[:, None] - (sums[at] - sums[starts]) / n_before[
+        :, None
+    ]
+    sureness, sizes = length(step / scatter) / np.sqrt(1 / n_before + 1 / n_after), length(step)
     found = []
-    for index in range(_MIN_SIDE, len(path) - _MIN_SIDE + 1):
-        before, after = path[max(index - _SIDE, 0) : index], path[index : index + _SIDE]
-        step = after.mean(axis=0) - before.mean(axis=0)
-        sureness = length(step / scatter) / np.sqrt(1 / len(before) + 1 / len(after))
-        if sureness > _SURE and length(step) > _SHIFT:
-            time = np.arange(len(before) + len(after), dtype=float)
-            time -= time.mean()
-            as_line = length(time @ np.concatenate([before, after]) / scatter) / length(time)
-            if sureness > as_line:
-                found.append((sureness, index, float(length(step))))
+    for i in np.flatnonzero((sureness > _SURE) & (sizes > _SHIFT)):
+        time = np.arange(stops[i] - starts[i], dtype=float)
+        time -= time.mean()
+        if sureness[i] > length(time @ path[starts[i] : stops[i]] / scatter) / length(time):
+            found.append((sureness[i], int(at[i]), float(sizes[i])))
     steps: dict[int, float] = {}
     for _, index, size in sorted(found, reverse=True):
         if all(abs(index - other) >= _SIDE // 2 + 1 for other in steps):

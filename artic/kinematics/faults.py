@@ -90,12 +90,15 @@ def find_faults(
     if recording.fit_error is not None:
         add("fit_error", recording.fit_error > limits.fit_error, _MARGIN / 2)
     add("speed", (steps.size > limits.speed * steps.lag / recording.rate) & ~bad, _MARGIN)
-    astray = np.zeros(bad.shape, bool)
-    positions = np.array(recording.positions, np.float32, order="C")
-    _find_astray(
-        positions, bad, limits.nearest.astype(float), limits.furthest.astype(float), astray
-    )
-    add("distance", astray, _MARGIN)
+    every = max(round(_MARGIN * recording.rate), 1)  # What is briefer is a spike.
+    positions = np.array(recording.positions[::every], np.float32, order="C")
+    astray = np.zeros(positions.shape[:2], bool)
+    nearest, furthest = limits.nearest.astype(float), limits.furthest.astype(float)
+    _find_astray(positions, bad[::every].copy(), nearest, furthest, astray)
+    if astray.any():
+        looked_at = np.zeros(bad.shape, bool)
+        looked_at[::every] = astray
+        add("distance", looked_at, 2 * _MARGIN)
     return sorted(faults)
 
 

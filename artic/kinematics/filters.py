@@ -11,6 +11,7 @@ from artic.core.compiled import kernel
 from artic.core.errors import InputError, check_range
 
 ORDER = 4
+_SIDE_BY_SIDE = 48
 _PAD_PERIODS = 1.0  # of the cutoff, for each order of the filter
 
 
@@ -50,10 +51,10 @@ def low_pass(values: ArrayLike, rate: float, cutoff: float, *, order: int = ORDE
     if cutoff >= rate / 2 or not values.size:
         return values.copy()
     check_range("cutoff", cutoff, rate * 1e-5, rate)
-    columns = values.reshape(len(values), -1).T.copy()
+    table = np.array(values, order="C").reshape(len(values), -1)
     pad = math.ceil(_PAD_PERIODS * max(order, ORDER) * rate / min(cutoff, rate / 2 - cutoff))
-    _filter_rows(columns, _butterworth(order, cutoff / rate), min(pad, 400_000))
-    return np.ascontiguousarray(columns.T).reshape(values.shape)
+    _filter_table(table, _butterworth(order, cutoff / rate), min(pad, 400_000))
+    return table.reshape(values.shape)
 
 
 def as_floats(values: ArrayLike) -> Array:
@@ -82,50 +83,68 @@ def _butterworth(order: int, cutoff: float) -> Array:
 
 
 @kernel
-def _filter_rows(rows: Array, sections: Array, pad: int) -> None:
-    n_samples = rows.shape[1]
-    work = np.empty(n_samples + 2 * pad)
-    for row in rows:
+def _filter_table(table: Array, sections: Array, pad: int) -> None:
+    """Filter neighbouring columns with the same gaps side by side, as the processor can."""
+    n_samples, n_columns = table.shape
+    differs = np.zeros(n_columns, np.bool_)
+    for t in range(n_samples):
+        for c in range(1, n_columns):
+            differs[c] |= np.isfinite(table[t, c]) != np.isfinite(table[t, c - 1])
+    low = 0
+    while low < n_columns:
+        high = low + 1
+        while high < min(n_columns, low + _SIDE_BY_SIDE) and not differs[high]:
+            high += 1
         start = 0
         while start < n_samples:
             stop = start
-            while stop < n_samples and np.isfinite(row[stop]):
+            while stop < n_samples and np.isfinite(table[stop, low]):
                 stop += 1
             if stop - start > 2:
-                _filter_span(row[start:stop], sections, pad, work[: stop - start + 2 * pad])
+                _filter_span(table[start:stop], low, high - low, sections, pad)
             start = stop + 1
+        low = high
 
 
 @kernel
-def _filter_span(span: Array, sections: Array, pad: int, work: Array) -> None:
+def _filter_span(span: Array, low: int, width: int, sections: Array, pad: int) -> None:
     # Less its chord the span is 0 at both ends, so its reflections repeat with period 2 * last.
     last = len(span) - 1
-    first = np.float64(span[0])
-    slope = (span[last] - first) / last
+    first, slope, work = np.empty(width), np.empty(width), np.empty((last + 1 + 2 * pad, width))
+    for c in range(width):
+        first[c] = span[0, low + c]
+        slope[c] = (span[last, low + c] - first[c]) / last
     for i in range(last + 1):
-        work[pad + i] = span[i] - first - slope * i
+        row = span[i, low:]
+        for c in range(width):
+            work[pad + i, c] = row[c] - first[c] - slope[c] * i
     for i in range(1, pad + 1):
-        work[pad - i] = -work[pad + i]
-        work[pad + last + i] = -work[pad + last - i]
+        for c in range(width):
+            work[pad - i, c] = -work[pad + i, c]
+            work[pad + last + i, c] = -work[pad + last - i, c]
     for index in range(0, len(sections), 2):
-        _two_sections(work, sections[index], sections[index + 1])
-        _two_sections(work[::-1], sections[index], sections[index + 1])
+        for backwards in range(2):
+            _two_sections(work, sections[index], sections[index + 1], backwards)
     for i in range(1, last):
-        span[i] = work[pad + i] + first + slope * i
+        row = span[i, low:]
+        for c in range(width):
+            row[c] = work[pad + i, c] + first[c] + slope[c] * i
 
 
 @kernel
-def _two_sections(work: Array, first: Array, second: Array) -> None:
-    """Run two sections in one loop, where the processor overlaps their recursions."""
+def _two_sections(work: Array, first: Array, second: Array, backwards: int) -> None:
     b0, b1, b2, a1, a2 = first
     d0, d1, d2, c1, c2 = second
-    s1 = s2 = t1 = t2 = 0.0
-    for i in range(len(work)):
-        x = work[i]
-        y = b0 * x + s1
-        s1 = (b1 * x + s2) - a1 * y
-        s2 = b2 * x - a2 * y
-        z = d0 * y + t1
-        t1 = (d1 * y + t2) - c1 * z
-        t2 = d2 * y - c2 * z
-        work[i] = z
+    n_rows, width = work.shape
+    s1, s2, t1, t2 = np.zeros(width), np.zeros(width), np.zeros(width), np.zeros(width)
+    for i in range(n_rows):
+        row = work[n_rows - 1 - i if backwards else i]
+        for c in range(width):
+            x = row[c]
+            y = b0 * x + s1[c]
+            s1[c] = (b1 * x + s2[c]) - a1 * y
+            s2[c] = b2 * x - a2 * y
+            z = d0 * y + t1[c]
+            t1[c] = (d1 * y + t2[c]) - c1 * z
+            t2[c] = d2 * y - c2 * z
+            row[c] = z

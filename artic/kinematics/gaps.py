@@ -53,11 +53,13 @@ def fill_gaps(values: ArrayLike, rate: float, max_gap: float) -> Array:
     [0.0, 1.0, 4.0, 9.0, 16.0, 25.0, 36.0, nan]
     """
     values = as_floats(values).copy()
-    if not values.size:
+    if not np.isnan(values).any():
         return values
     table = values.reshape(len(values), -1)
     columns, starts, stops = runs(np.isnan(table))
     short = (starts > 0) & (stops < len(table)) & (stops - starts <= max_gap * rate + 0.05)
+    if not short.any():
+        return values
     columns, before, after = columns[short], starts[short] - 1, stops[short]
     width = after - before
     rise = table[after, columns] - table[before, columns]

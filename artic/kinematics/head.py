@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations
 
 import numpy as np
 
@@ -25,6 +26,7 @@ _IN_SHAPE = 0.6  # mm of residual up to which the virtual points always count
 _HOPELESS = 2.0  # mm of residual from which a fit is of no use
 _STILL, _STILL_IF_STATED = 0.1, 0.5
 _LEAD_IN = 0.1
+_LOOKS_A_SECOND = 25
 
 
 @dataclass(frozen=True, eq=False)
@@ -193,7 +195,8 @@ def apply_track(recording: Recording, template: HeadTemplate, track: HeadTrack) 
 
 def reference_movement(recording: Recording, references: Sequence[str]) -> Array:
     """Return (reference,) the RMS distance of each from its own mean position, in mm."""
-    positions = recording.positions[:, [recording.sensors.index(name) for name in references]]
+    columns = [recording.sensors.index(name) for name in references]
+    positions = recording.positions[:: max(int(recording.rate / _LOOKS_A_SECOND), 1), columns]
     return np.sqrt(mean(length(positions - mean(positions)) ** 2))
 
 
@@ -235,9 +238,12 @@ def _find_loose(points: Array, template: HeadTemplate, rate: float) -> Array:
     n_references = len(template.references)
     loose = np.zeros((len(points), n_references), bool)
     shape = pair_distances(template.points[:1])
-    strain = np.nan_to_num(np.abs(pair_distances(points[:, 0]) - shape))
-    # Two sensors whose distance is off by d are each at least d / 2 from the template.
-    worst = strain.reshape(len(strain), -1).max(axis=1) / 2
+    strain = np.zeros((len(points), n_references, n_references))
+    worst = np.zeros(len(points))
+    for a, b in combinations(range(n_references), 2):
+        off = np.fmax(np.abs(length(points[:, 0, a] - points[:, 0, b]) - shape[0, a, b]), 0)
+        strain[:, a, b] = strain[:, b, a] = off
+        worst = np.maximum(worst, off / 2)  # One of the two is at least this far from its place.
     for start, stop in spans(widen(worst > template.limit / 2, round(_LEAD_IN * rate / 2))):
         if worst[start:stop].max() <= template.limit:
             continue
@@ -262,7 +268,7 @@ def _is_still(recording: Recording, points: Array, template: HeadTemplate, part:
     n_kinds = 1 if len(template.references) > 2 else points.shape[1]
     away = length(points[:, :n_kinds] - template.points[:n_kinds])
     away[:, 1:] /= 5  # Orientations are noisier than positions.
-    furthest = quantiles(np.fmax.reduce(away.reshape(len(away), -1), axis=1), part)
+    furthest = quantiles(np.fmax.reduce(away.reshape(len(away), -1).T.copy()), part)
     stated = history.has_step(recording, history.BY_CARSTENS)
     if np.isnan(furthest):
         return stated or template.still

@@ -6,7 +6,9 @@ import numpy as np
 
 from artic.core.arrays import Array
 from artic.core.compiled import kernel
+from artic.core.errors import InputError
 from artic.core.recording import Recording
+from artic.kinematics.filters import as_floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,13 +28,19 @@ class Rigid:
 
     def turn(self, vectors: Array) -> Array:
         """Rotate (time, n, 3) vectors."""
-        matrices = np.ascontiguousarray(np.swapaxes(self.rotation, -1, -2), vectors.dtype)
-        return vectors @ matrices
+        return self._move(vectors, np.zeros(self.translation.shape))
 
     def move(self, points: Array) -> Array:
         """Move (time, n, 3) points."""
-        moved = self.turn(points)
-        moved += self.translation[..., None, :].astype(points.dtype)
+        return self._move(points, self.translation)
+
+    def _move(self, points: Array, translation: Array) -> Array:
+        if self.rotation.ndim == 3 and len(self.rotation) not in (1, len(points)):
+            raise InputError(f"Expected {len(self.rotation)} samples to move; got {len(points)}.")
+        moved = np.array(as_floats(points), order="C")
+        rotation = np.array(self.rotation, float, order="C").reshape(-1, 3, 3)
+        translation = np.broadcast_to(translation, (len(rotation), 3))
+        _move(moved, rotation, np.array(translation, float, order="C"))
         return moved
 
     def apply(self, recording: Recording) -> Recording:
@@ -81,6 +89,21 @@ def fit_rigid(points: Array, template: Array, *, min_width: float = 3.0) -> tupl
     points, template = (np.array(a, np.float64, order="C") for a in (points, template))
     _fit(points, template, float(min_width), rotation, translation, residual)
     return Rigid(rotation, translation), residual
+
+
+@kernel
+def _move(points: Array, rotation: Array, translation: Array) -> None:
+    for t in range(len(points)):
+        k = t if len(rotation) > 1 else 0
+        a, b, c = rotation[k, 0, 0], rotation[k, 0, 1], rotation[k, 0, 2]
+        d, e, f = rotation[k, 1, 0], rotation[k, 1, 1], rotation[k, 1, 2]
+        g, h, i = rotation[k, 2, 0], rotation[k, 2, 1], rotation[k, 2, 2]
+        u, v, w = translation[k, 0], translation[k, 1], translation[k, 2]
+        for p in range(points.shape[1]):
+            x, y, z = points[t, p, 0], points[t, p, 1], points[t, p, 2]
+            points[t, p, 0] = a * x + b * y + c * z + u
+            points[t, p, 1] = d * x + e * y + f * z + v
+            points[t, p, 2] = g * x + h * y + i * z + w
 
 
 @kernel

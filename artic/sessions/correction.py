@@ -104,7 +104,7 @@ def correct_sweep(
             track = track_head(recording, setup.template, cutoff=setup.reference_cutoff)
             loose = np.zeros(recording.positions.shape[:2], bool)
             loose[:, [recording.sensors.index(name) for name in setup.references]] = track.loose
-            present = ~recording.missing
+            present = ~mask_of(faults, recording) & ~recording.missing
             faults += _as_faults(loose & present, "loose_reference")
             if moved := not track.still:
                 lost = np.isnan(track.residual)[:, None] & present & ~loose

@@ -12,13 +12,12 @@ from artic.core.errors import InputError
 from artic.core.workers import Workers
 from artic.kinematics import history
 from artic.kinematics.drift import Drift, find_drift
-from artic.kinematics.faults import mask_of
-from artic.kinematics.robust import mean, median, quantiles, thin
+from artic.kinematics.robust import mean, median, quantiles
 from artic.sessions.correction import Corrected, Setup, correct_sweep
 from artic.sessions.flags import Flag, as_flags
 from artic.sessions.survey import Survey
 
-_CENTRE_SAMPLES = 2000
+_CENTRE_RATE = 25
 _SLACK = 0.5  # mm of usual residual that is worth a warning
 
 
@@ -46,8 +45,11 @@ class Sweep:
     def of(cls, utterance_id: str, corrected: Corrected) -> "Sweep":
         """Describe a corrected sweep."""
         recording = corrected.recording
-        positions = thin(recording.positions, _CENTRE_SAMPLES)
+        positions = recording.positions[:: max(int(recording.rate / _CENTRE_RATE), 1)]
         mostly_missing = np.isnan(positions).mean(axis=0) > 0.5
+        flagged = np.zeros(len(recording.sensors))
+        for column, start, stop, _ in corrected.faults:  # Faults never overlap.
+            flagged[column] += (stop - start) / recording.rate
         return cls(
             utterance_id,
             recording.sensors,
@@ -55,7 +57,7 @@ class Sweep:
             recording.start,
             recording.start + recording.duration,
             as_flags(utterance_id, recording, corrected.faults),
-            mask_of(corrected.faults, recording).sum(axis=0) / recording.rate,
+            flagged,
             np.where(mostly_missing, np.nan, mean(positions)),
             corrected.movement,
             corrected.moved,
