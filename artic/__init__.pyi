@@ -15,6 +15,7 @@ from .experiments.demo import demo as demo
 from .features.mfcc import compute_mfcc as compute_mfcc
 from .language.lexicon import Lexicon as Lexicon
 from .language.lexicon import read_lexicon as read_lexicon
+from .models.adapt.adapting import adapt as adapt
 from .models.alignment import align as align
 from .models.dbn.bridge import read_codes as read_codes
 from .models.dbn.bridge import to_pomegranate as to_pomegranate

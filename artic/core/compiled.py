@@ -7,20 +7,40 @@ from typing import Any, TypeVar
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 
 def kernel(function: F) -> F:
     """Compile a function at its first call, keep the result on disk, and let threads run it."""
-    _watch_compiler()
-    return numba.njit(cache=True, nogil=True, error_model="numpy")(function)
+    return _compile(function, fastmath=False)
 
 
 def finite_kernel(function: F) -> F:
     """As `kernel`, with faster arithmetic that must never meet infinity or NaN."""
+    return _compile(function, fastmath=True)
+
+
+def _compile(function: F, *, fastmath: bool) -> F:
     _watch_compiler()
-    return numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=True)(function)
+    compiled = numba.njit(nogil=True, error_model="numpy", fastmath=fastmath)(function)
+    compiled._cache = _QuickCache(function)
+    return compiled
+
+
+class _QuickCache(FunctionCache):  # type: ignore[misc]
+    """Loads machine code without first importing numba's whole compiler, as its own cache does.
+
+    That import is a third of the start-up of a command. Stored code needs only the runtime.
+    """
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+        return None
 
 
 class _Notice(event.Listener):  # type: ignore[misc]
