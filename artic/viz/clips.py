@@ -1,6 +1,6 @@
 """A clip: one stretch of movement, with the sound, labels and palate that go with it."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from html import escape
@@ -9,7 +9,7 @@ import numpy as np
 
 from artic.core.arrays import Array, ReadOnlyArrays
 from artic.core.audio import Audio
-from artic.core.errors import InputError, check_choice
+from artic.core.errors import InputError
 from artic.core.labels import Interval, Tier, is_silence
 from artic.core.recording import Recording
 from artic.viz import shapes
@@ -29,9 +29,13 @@ class Clip(ReadOnlyArrays):
     start, end
         In seconds. ``audio`` starts at ``start``.
     tiers
-        Labels under the name of their tier.
+        Labels as written, under the name of their tier. A point is an interval of no length.
+    phones
+        The phone labels as a recogniser reads them, if a file has them.
     palate
         (point, 2) front and up, in mm.
+    left_out
+        Unnamed sensors that stand still outside the mouth, as head references do.
     """
 
     recording: Recording
@@ -43,6 +47,8 @@ class Clip(ReadOnlyArrays):
     tiers: Mapping[str, Tier] = field(default_factory=dict, repr=False)
     palate: Array | None = field(default=None, repr=False)
     bite_plane: bool = False
+    phones: Tier = field(default=(), repr=False)
+    left_out: tuple[str, ...] = ()
 
     def _repr_html_(self) -> str:
         """Show the player in a notebook, or the recording's summary if it is long."""
@@ -104,16 +110,19 @@ class Clip(ReadOnlyArrays):
         """Whether the data is midsagittal."""
         return len(self.recording.axes) == 2
 
-    def tier(self, name: str | None = None) -> Tier:
-        """Return a tier: by default the phones, or else the one with most labels."""
+    def tier(self) -> Tier:
+        """Return the phones, or else the tier with most intervals."""
         if not self.tiers:
             raise InputError(
                 f"{self.title} has no labels. Name a label file, or put one beside it."
             )
-        if name is None:
-            return self.tiers.get(PHONES) or max(self.tiers.values(), key=len)
-        check_choice("tier", name, self.tiers)
-        return self.tiers[name]
+        finest = max(self.tiers.values(), key=lambda tier: sum(a < b for a, b, _ in tier))
+        return self.phones or self.tiers.get(PHONES) or finest
+
+    def labelled(self, labels: Collection[str]) -> list[Interval]:
+        """Return the intervals of any tier that have one of these labels, in order."""
+        tiers = (self.phones, *self.tiers.values())
+        return sorted({interval for tier in tiers for interval in tier if interval.label in labels})
 
     def samples_in(self, interval: Interval) -> slice:
         """Return the samples from an interval's start up to its end."""
@@ -138,15 +147,12 @@ class Clip(ReadOnlyArrays):
 
     def labels_at(self, time: float) -> list[str]:
         """Return what each tier says at a time, leaving out silence."""
-        return [
-            label
-            for tier in self.tiers.values()
-            for start, end, label in tier
-            if start <= time < end and not is_silence(label)
-        ]
+        labels = (text for tier in self.tiers.values() for a, b, text in tier if a <= time < b)
+        return list(dict.fromkeys(label for label in labels if not is_silence(label)))
 
 
 def marked(title: str, simulated: bool) -> str:
-    """Return a title that says so if the data is simulated."""
+    """Return a printable title, which says so if the data is simulated."""
+    title = title.encode(errors="replace").decode()  # A file's name need not be valid text.
     unsaid = simulated and "simulated" not in title.casefold()
     return f"{title} (simulated)".strip() if unsaid else title

@@ -27,9 +27,12 @@ class Colouring:
     scale: tuple[str, float, float] | None = None
 
 
-def colour_paths(clip: Clip, colour: str, phones: Sequence[str] | None = None) -> Colouring:
+def colour_paths(clip: Clip, colour: str | None, phones: Sequence[str] | None = None) -> Colouring:
     """Colour by "sensor", "time", "speed" or "phone": these ``phones``, or the 11 longest heard."""
+    colour = colour or ("phone" if phones else "sensor")
     check_choice("colour", colour, COLOURINGS)
+    if phones and colour != "phone":
+        raise InputError(f"Paths cannot be coloured by {colour} and by phone at once. Choose one.")
     recording = clip.recording
     rgb = np.empty((*recording.positions.shape[:2], 3), np.float32)
     if colour == "sensor":
@@ -60,6 +63,7 @@ def speeds(clip: Clip) -> Array:
 
 
 def _phone_key(clip: Clip, phones: Sequence[str] | None) -> dict[str, str]:
+    phones = [phones] if isinstance(phones, str) else phones
     heard: dict[str, float] = defaultdict(float)
     for start, end, label in clip.tier():
         heard[label] += end - start

@@ -11,6 +11,7 @@ MUTED = "#666666"
 FAINT = "#d9d9d9"
 FLESH = "#b5656b"
 BONE = "#8a8378"
+CURVES = {"tongue": FLESH, "lips": "#8fa8bf", "jaw": INK}
 SEQUENTIAL = "viridis"
 
 # From the palettes of Okabe and Ito and of Paul Tol, picked to differ under each dichromacy.
@@ -46,6 +47,8 @@ def sensor_colours(sensors: Iterable[str]) -> dict[str, str]:
         role = roles[sensor]
         if role in _BY_ROLE:
             first = PALETTE.index(_BY_ROLE[role])
+        elif role == "jaw_side":  # Labs that track a molar hardly ever track the velum.
+            first = PALETTE.index(_BY_ROLE["velum"])
         elif number := re.search(r"\d{1,3}$", sensor):
             first = (int(number[0]) - 1) % len(PALETTE)
         else:

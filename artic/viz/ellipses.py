@@ -235,7 +235,9 @@ def _draw(
         draw_tongue(ax, shapes.find_curves(tuple(clouds), means), means, colour, 1.3)
         ax.plot(*means.T, "o", color=colour, markersize=2.5, zorder=4)
     boxes = {name: np.array([np.min(e, (0, 1)), np.max(e, (0, 1))]) for name, e in extents.items()}
-    anchors = np.array([np.mean(e, (0, 1)) for e in extents.values()])
+    anchors = np.array(
+        [min(np.mean(e, axis=1), key=lambda mean: mean[1]) for e in extents.values()]
+    )
     name_clouds(ax, boxes, anchors, targets.clip.palate)
     return ax
 

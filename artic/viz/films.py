@@ -31,7 +31,7 @@ def plot_scene(
     out: PathLike | None = None,
     *,
     view: str | None = None,
-    colour: str = "sensor",
+    colour: str | None = None,
     phones: Sequence[str] | None = None,
     orientations: bool = False,
     size: tuple[int, int] | None = None,
@@ -56,11 +56,13 @@ def plot_scene(
     """
     check_range("speed", speed, 0.05, 4)
     suffix = "" if out is None else Path(out).suffix.casefold()
+    is_film = suffix in MAX_SECONDS
+    if time is not None if is_film else speed != 1:
+        raise InputError("--speed is for a .gif or .mp4 film, and --time for any other picture.")
     if suffix == ".mp4" and not find_spec("av"):
         raise ArticError("MP4 films need PyAV. Run `pip install av`, or write a .gif or .html.")
     clip = read_clip(source, **options)
     report_clip(clip)
-    is_film = suffix in MAX_SECONDS
     times = frame_times(clip, speed, suffix) if is_film else np.empty(0)
     with Scene(
         clip, view=view, colour=colour, phones=phones, orientations=orientations, time=time,

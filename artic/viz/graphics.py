@@ -53,9 +53,9 @@ def _window_class() -> str:
     with ThreadPoolExecutor(1) as pool:
         command = [sys.executable, "-P", "-c", _PROBE]
         probe = pool.submit(subprocess.run, command, capture_output=True, timeout=_PATIENCE)
-        import_module("pyvista.plotting")  # takes as long as the probe, so they share the wait
         try:
+            import_module("pyvista.plotting")  # takes as long as the probe, so they share the wait
             done = probe.result()
-        except subprocess.TimeoutExpired:
+        except (ImportError, subprocess.TimeoutExpired):
             return ""
     return "" if done.returncode else done.stdout.decode().strip()

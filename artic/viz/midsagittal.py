@@ -30,7 +30,7 @@ _HALO = {"facecolor": "white", "alpha": 0.7, "linewidth": 0, "pad": 0.5}
 def plot_midsagittal(
     source: ClipSource,
     *,
-    colour: str = "sensor",
+    colour: str | None = None,
     phones: Sequence[str] | None = None,
     time: float | None = None,
     ax: Axes | None = None,
@@ -56,12 +56,13 @@ def plot_midsagittal(
 def draw_paths(
     ax: Axes,
     clip: Clip,
-    colour: str = "sensor",
+    colour: str | None = None,
     phones: Sequence[str] | None = None,
     time: float | None = None,
 ) -> Axes:
     """Draw the paths, the sensors and the tongue on axes from `side_axes`."""
     colouring = colour_paths(clip, colour, phones)
+    by_sensor = not (colouring.key or colouring.scale)
     report_clip(clip)
     if time is not None:
         check_range("time", time, clip.start, clip.end)
@@ -70,7 +71,7 @@ def draw_paths(
     width = 0.7 if clip.end - clip.start < 20 else 0.25
     for index, sensor in enumerate(clip.recording.sensors):
         path = positions[:, index]
-        if colour == "sensor":
+        if by_sensor:
             ax.plot(*path.T, color=clip.colours[sensor], linewidth=width, alpha=0.8, label=sensor)
         else:
             segments = np.stack([path[:-1], path[1:]], axis=1)
@@ -80,7 +81,7 @@ def draw_paths(
             )
             ax.add_collection(lines, autolim=False)
     draw_tongue(ax, clip.curves, pose[:, SIDE], FLESH, 2.2)
-    faces = [clip.colours[s] if colour == "sensor" else INK for s in clip.recording.sensors]
+    faces = [clip.colours[s] if by_sensor else INK for s in clip.recording.sensors]
     ax.scatter(pose[:, 0], pose[:, 2], s=22, c=faces, edgecolors="white", linewidths=0.7, zorder=4)
     extents = clip.ranges[:, :, SIDE].transpose(1, 0, 2)
     anchors = np.where(np.isnan(pose), clip.centres, pose)[:, SIDE]

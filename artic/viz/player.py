@@ -74,7 +74,10 @@ def _describe(clip: Clip) -> dict[str, Any]:
                 recording.sensors, clip.centres, clip.ranges.transpose(1, 0, 2), strict=True
             )
         ],
-        "curves": [{**c._asdict(), "weights": _list(c.weights, 6)} for c in clip.curves],
+        "curves": [
+            {**c._asdict(), "weights": _list(c.weights, 6), "colour": colours.CURVES[c.part]}
+            for c in clip.curves
+        ],
         "palate": None if clip.roof is None else _list(clip.roof),
         "bitePlane": bool(clip.bite_plane),
         "box": _list(clip.box),
@@ -86,8 +89,7 @@ def _describe(clip: Clip) -> dict[str, Any]:
         ],
         "audio": audio and {"rate": audio.rate, "flac": _flac(audio)},
         "colours": {
-            name: getattr(colours, name.upper())
-            for name in ("ink", "muted", "faint", "flesh", "bone")
+            name: getattr(colours, name.upper()) for name in ("ink", "muted", "faint", "bone")
         },
     }
 

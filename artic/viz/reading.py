@@ -15,16 +15,22 @@ from artic.core.audio import Audio
 from artic.core.corpus import Corpus, Utterance
 from artic.core.errors import InputError
 from artic.core.files import PathLike
-from artic.core.labels import Interval, Tier
+from artic.core.labels import Interval, Labels, Tier
 from artic.core.recording import Recording
 from artic.core.sensors import find_sensor, role_of, speech_sensors
 from artic.core.skips import Skip, name_some, report_skips
+from artic.ema_io.audio import read_audio
+from artic.ema_io.labels import read_labels
+from artic.ema_io.stored import ASSUMED
 from artic.kinematics.history import BITE_PLANE, has_step
 from artic.simulate.utterances import SimulatedUtterance
 from artic.viz.clips import PHONES, Clip, marked
 from artic.viz.colours import sensor_colours
-from artic.viz.companions import Material, find_material, read_labels, read_palate, read_sound
+from artic.viz.companions import Material, as_tiers, find_material, read_palate
 
+_STILL, _MOVING, _OUTSIDE = 1.5, 5.0, 40.0  # mm
+
+LabelsLike = Labels | Tier | Mapping[str, Tier] | PathLike
 PalateLike = ArrayLike | PathLike
 ClipSource = Clip | Recording | Utterance | SimulatedUtterance | Corpus | PathLike
 
@@ -37,7 +43,7 @@ class ClipOptions(TypedDict, total=False):
     start: float | None
     end: float | None
     audio: Audio | PathLike | None
-    labels: Tier | Mapping[str, Tier] | PathLike | None
+    labels: LabelsLike | None
     palate: PalateLike | None
     bite_plane: bool | None
     title: str | None
@@ -51,7 +57,7 @@ def read_clip(
     start: float | None = None,
     end: float | None = None,
     audio: Audio | PathLike | None = None,
-    labels: Tier | Mapping[str, Tier] | PathLike | None = None,
+    labels: LabelsLike | None = None,
     palate: PalateLike | None = None,
     bite_plane: bool | None = None,
     title: str | None = None,
@@ -69,28 +75,32 @@ def read_clip(
     start, end
         In seconds. By default everything.
     audio, labels, palate
-        Files or objects, in place of those found. A palate is (point, 2), front and up in mm.
+        Files or objects, in place of those found. A palate is (point, 2), front and up in mm,
+        or False for none.
     bite_plane
         Draw the plane at height 0. By default only if a bite plate has levelled the recording.
     title
         By default the utterance's id. Simulated data says so.
     """
     given: dict[str, Any] = {
-        "audio": read_sound(audio) if isinstance(audio, str | OsPath) else audio,
+        "audio": read_audio(audio) if isinstance(audio, str | OsPath) else audio,
         "tiers": labels if labels is None else _as_tiers(labels, audio),
-        "palate": palate if palate is None else as_palate(palate),
+        "palate": None if palate is None or palate is False else as_palate(palate),
     }
+    given = {name: value for name, value in given.items() if value is not None}
+    given |= {"palate": None} if palate is False else {}
+    given |= {} if labels is None else {"phones": ()}
     if isinstance(source, Clip):
-        if all(v is None for v in (sensors, start, end, bite_plane, title, *given.values())):
+        if not given and all(v is None for v in (sensors, start, end, bite_plane, title)):
             return source
-        found = Material(source.recording, source.title, source.audio, source.tiers, source.palate)
+        found = Material(*(getattr(source, name) for name in Material._fields))
         colours, sound_start, bounds = source.colours, source.start, (source.start, source.end)
         bite_plane = source.bite_plane if bite_plane is None else bite_plane
         sensors = sensors or source.recording.sensors
     else:
-        found = find_material(source, id, [name for name, v in given.items() if v is not None])
+        found = find_material(source, id, given)
         colours, sound_start, bounds = sensor_colours(found.recording.sensors), 0.0, None
-    found = found._replace(**{name: v for name, v in given.items() if v is not None})
+    found = found._replace(**given)
     whole = found.recording
     first, last = bounds or (max(whole.start, 0.0), whole.start + whole.duration)
     if found.audio and not bounds:
@@ -99,7 +109,11 @@ def read_clip(
         first if start is None else max(start, first),
         min(last, np.inf if end is None else end),
     )
-    recording = _choose_sensors(_crop(whole, start, end, found.title), sensors, found.title)
+    name = found.title or "The recording"
+    recording = _crop(whole, start, end, name)
+    left_out = () if sensors else _still_outsiders(whole)
+    recording = replace(recording, references=whole.references + left_out)
+    recording = _choose_sensors(recording, sensors, name)
     title = marked(found.title if title is None else title, "simulated" in whole.history)
     if bite_plane is None:
         bite_plane = has_step(whole, BITE_PLANE)
@@ -109,7 +123,8 @@ def read_clip(
         recording, title, float(start), float(end), colours,
         audio=found.audio and excerpt(found.audio, start - offset, end - offset),
         tiers={name: tier for name, tier in tiers.items() if tier},
-        palate=found.palate, bite_plane=bite_plane,
+        palate=found.palate, bite_plane=bite_plane, phones=_overlapping(found.phones, start, end),
+        left_out=left_out,
     )  # fmt: skip
 
 
@@ -136,6 +151,15 @@ def report_clip(clip: Clip) -> None:
         if count
     )
     logger = logging.getLogger("artic")
+    if clip.left_out:
+        logger.info(
+            f"Left out {', '.join(clip.left_out)}: still and outside the mouth, like head "
+            "references. --sensors draws any."
+        )
+    for step in clip.recording.history:
+        # With sound, a wrong rate shows as a difference in length.
+        if step.startswith(ASSUMED) and not (clip.audio and " Hz" in step):
+            logger.info(f"{clip.title}: {step}")
     if not clip.recording.anatomical:
         logger.warning(
             "These are the device's own axes, so the head may lie at any angle. `artic clean` "
@@ -146,6 +170,23 @@ def report_clip(clip: Clip) -> None:
             "To draw the tongue and lips, name the sensors in a session.toml beside the data: "
             'under [sensors], lines like 7 = "tongue_tip".'
         )
+
+
+def _still_outsiders(recording: Recording) -> tuple[str, ...]:
+    """Return the unnamed sensors that stand still, far from all that move."""
+    names = speech_sensors(recording)
+    if all(map(role_of, names)):
+        return ()
+    positions = recording.select(names).positions
+    low, high = np.fmin.reduce(positions), np.fmax.reduce(positions)
+    reach, middles = np.linalg.norm(high - low, axis=1), (low + high) / 2
+    if not len(moving := middles[reach > _MOVING]):
+        return ()
+    apart = np.linalg.norm(middles[:, None] - moving, axis=2).min(axis=1)
+    outside = (reach < _STILL) & (apart > _OUTSIDE)
+    return tuple(
+        name for name, out in zip(names, outside, strict=True) if out and not role_of(name)
+    )
 
 
 def _choose_sensors(recording: Recording, wanted: Sequence[str] | None, title: str) -> Recording:
@@ -188,9 +229,11 @@ def _overlapping(tier: Tier, start: float, end: float) -> Tier:
     return tuple(i for i in map(Interval._make, tier) if i.end > start and i.start < end)
 
 
-def _as_tiers(labels: Tier | Mapping[str, Tier] | PathLike, audio: object) -> Mapping[str, Tier]:
+def _as_tiers(labels: LabelsLike, audio: object) -> Mapping[str, Tier]:
     if isinstance(labels, str | OsPath):
-        return read_labels(Path(labels), Path(audio) if isinstance(audio, str | OsPath) else None)
+        labels = read_labels(labels, audio=audio if isinstance(audio, str | OsPath) else None)
+    if isinstance(labels, Labels):
+        return as_tiers(labels)
     return labels if isinstance(labels, Mapping) else {PHONES: labels}
 
 

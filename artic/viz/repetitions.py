@@ -11,8 +11,9 @@ from matplotlib.collections import LineCollection
 
 from artic.core.arrays import Array
 from artic.core.corpus import Utterance
-from artic.core.errors import InputError
+from artic.core.errors import InputError, check_choice
 from artic.core.labels import Interval, is_silence
+from artic.core.recording import ANATOMICAL
 from artic.core.skips import Skip, report_skips
 from artic.viz.clips import Clip
 from artic.viz.colours import INK, sensor_colours
@@ -71,6 +72,8 @@ def plot_repetitions(
     if text or not (label or options.get("only") or sources is source):
         text, sources = _with_text(sources, text)
     components = [components] if isinstance(components, str) else components
+    for component in components:
+        check_choice("component", component, (*ANATOMICAL, "speed"))
     clip, found = map_clips(sources, lambda c: _tokens(c, label, components), sensors, options)
     rows: dict[tuple[str, str], list[Array]] = defaultdict(list)
     gaps = set()
@@ -146,7 +149,7 @@ def _with_text(sources: Sequence[ClipSource], text: str | None) -> tuple[str, li
 
 def _intervals(clip: Clip, label: str | None) -> list[Interval]:
     if label is not None:
-        return sorted({i for tier in clip.tiers.values() for i in tier if i.label == label})
+        return [i for i in clip.labelled([label]) if i.start < i.end]
     spoken = [i for i in clip.tier() if not is_silence(i.label)] if clip.tiers else []
     first, last = clip.recording.times[[0, -1]]
     return [Interval(spoken[0].start, spoken[-1].end, "") if spoken else Interval(first, last, "")]

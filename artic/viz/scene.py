@@ -10,10 +10,11 @@ from artic.core.errors import InputError, check_choice, check_range
 from artic.viz import shapes
 from artic.viz.clips import Clip
 from artic.viz.colouring import Colouring, colour_paths
-from artic.viz.colours import BONE, FLESH, INK, MUTED
+from artic.viz.colours import BONE, CURVES, INK, MUTED
 from artic.viz.graphics import require_graphics
 
 _MAX_PATH_SAMPLES = 30_000
+_THICKNESS = {"tongue": 0.62, "lips": 0.3, "jaw": 0.15}
 _TRAIL = 0.3  # seconds
 _PALATE_HALF_WIDTH = 7.0
 _NEEDLE = 4.5  # mm on each side of a sensor
@@ -52,7 +53,7 @@ class Scene:
         clip: Clip,
         *,
         view: str | None = None,
-        colour: str = "sensor",
+        colour: str | None = None,
         phones: Sequence[str] | None = None,
         orientations: bool = False,
         time: float | None = None,
@@ -104,7 +105,7 @@ class Scene:
         for ball, point, is_present in zip(self._balls, np.nan_to_num(pose), present, strict=True):
             ball.position, ball.visibility = point, bool(is_present)
         for curve, actor in zip(self.clip.curves, self._tubes, strict=True):
-            radius = self._radius * (0.62 if curve.part == "tongue" else 0.3)
+            radius = self._radius * _THICKNESS[curve.part]
             whole = present[list(curve.sensors)].all()
             _refill(actor, join_lines([curve.through(pose)]).tube(radius=radius) if whole else None)
         if self._needles:
@@ -206,7 +207,7 @@ class Scene:
             self._stage.anchors = np.where(np.isnan(pose), self.clip.centres, pose)
         else:
             self._balls = [add(self.clip.colours[name]) for name in sensors]
-        self._tubes = [add(BONE if c.part == "jaw" else FLESH) for c in self.clip.curves]
+        self._tubes = [add(CURVES[curve.part]) for curve in self.clip.curves]
         self._needles = add(INK) if orientations else None
         seed = path_mesh(self.clip.centres[None], self._colouring.rgb[:1])
         self._trails = self._add_coloured(seed, 2.6) if moving else None

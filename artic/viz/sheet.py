@@ -18,7 +18,7 @@ _SIDE_HEIGHT = 3.4  # inches
 def plot_sheet(
     source: ClipSource,
     *,
-    colour: str = "sensor",
+    colour: str | None = None,
     phones: Sequence[str] | None = None,
     time: float | None = None,
     components: Sequence[str] = ("up",),

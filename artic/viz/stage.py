@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from artic.core.arrays import Array
 from artic.viz.clips import Clip
 from artic.viz.colouring import Colouring
-from artic.viz.colours import BONE, FAINT, FLESH, INK, MUTED, SEQUENTIAL
+from artic.viz.colours import BONE, CURVES, FAINT, INK, MUTED, SEQUENTIAL
 from artic.viz.fonts import font_file
 from artic.viz.naming import place_names
 from artic.viz.shapes import axis_titles
@@ -70,12 +70,12 @@ class Stage:
         rows = [("▬", *row) for row in colouring.key.items()]
         if not (colouring.key or colouring.scale):
             rows = [("●", name, clip.colours[name]) for name in clip.recording.sensors]
-        rows += [("▬", "tongue", FLESH)] * any(curve.part == "tongue" for curve in clip.curves)
+        rows += [("▬", curve.part, CURVES[curve.part]) for curve in clip.curves]
         rows += [("▬", "palate", BONE)] * (clip.palate is not None)
         rows += [("□", "bite plane", MUTED)] * clip.bite_plane
         pitch = min(0.04, 0.8 / (len(rows) or 1))
         for row, (mark, name, colour) in enumerate(rows):
-            size = min(14, 480 * pitch, 230 / (len(name) or 1))
+            size = min(14, 480 * pitch, 195 / (len(name) or 1))
             self.write(mark, _KEY_START, 0.88 - row * pitch, 15, colour)
             self.write(name, _KEY_START + 0.023, 0.88 - row * pitch, size)
         if colouring.scale:
@@ -153,7 +153,7 @@ class Stage:
             corner, ticks = corners[(corners @ step).argmax()].copy(), self._ticks[axis]
             spacing = np.linalg.norm(along) * np.ptp(ticks[:2]) / pixel if len(ticks) > 1 else 99
             earlier = written.copy()
-            for tick in ticks[:: 1 + int(30 / spacing)]:
+            for tick in ticks[:: 1 + int((24 if upright else 36) / spacing)]:
                 corner[axis] = tick
                 point = corner + 19 * step
                 if all(np.linalg.norm(screen @ (point - p)) > 32 * pixel for p in earlier):

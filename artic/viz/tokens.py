@@ -63,9 +63,9 @@ def map_clips(
 ) -> tuple[Clip, list[T]]:
     """Return the first clip, and something about each. Report the utterances that fail."""
 
-    def read(source: ClipSource) -> Clip:
+    def read(source: ClipSource, palate: PalateLike | None = False) -> Clip:
         silent = replace(source, audio=None) if isinstance(source, Utterance) else source
-        return read_clip(silent, sensors=sensors, palate=options.get("palate"))
+        return read_clip(silent, sensors=sensors, palate=palate)
 
     def attempt(source: ClipSource) -> T | Skip:
         try:
@@ -80,7 +80,9 @@ def map_clips(
         raise InputError(f"There is nothing to draw. {describe_skips(skips)}")
     report_skips(skips)
     first = next(s for s, r in zip(sources, results, strict=True) if not isinstance(r, Skip))
-    return read(first), [result for result in results if not isinstance(result, Skip)]
+    return read(first, options.get("palate")), [
+        result for result in results if not isinstance(result, Skip)
+    ]
 
 
 def group_title(speaker: str, clip: Clip, detail: str, options: ManyOptions) -> str:

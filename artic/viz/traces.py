@@ -1,6 +1,7 @@
 """Movement over time, under the spectrogram and the labels."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import zip_longest
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
@@ -162,13 +163,16 @@ def draw_tier(ax: Axes, tier: Tier, name: str, span: tuple[float, float]) -> Non
     edges = sorted({time for interval in tier for time in interval[:2]})
     ax.vlines(edges, 0, 1, colors=MUTED, linewidths=0.5 if len(edges) < _MAX_BOUNDARIES else 0.1)
     points_a_second = ax.bbox.width * 72 / ax.figure.dpi / (span[1] - span[0])
-    for start, end, label in tier:
-        start, end = max(start, span[0]), min(end, span[1])
-        size = min(8, (end - start) * points_a_second / (0.68 * len(label) or 1))
+    for (start, end, label), after in zip_longest(tier, tier[1:]):
+        is_point = start == end  # Its label stands to its right, up to the next point.
+        start = max(start, span[0])
+        end = min((after.start if after else np.inf) if is_point else end, span[1])
+        size = min(8, (end - start) * points_a_second / (0.68 * (len(label) + is_point) or 1))
         if label and size >= 4:
-            colour = MUTED if is_silence(label) else INK
-            ax.text((start + end) / 2, 0.48, label, ha="center", va="center", color=colour,
-                    in_layout=False, **writing(size))  # fmt: skip
+            x, text = (start, f" {label}") if is_point else ((start + end) / 2, label)
+            ax.text(x, 0.48, text, ha="left" if is_point else "center", va="center",
+                    color=MUTED if is_silence(label) else INK, in_layout=False,
+                    **writing(size))  # fmt: skip
     _name_row(ax, name)
     ax.set(ylim=(0, 1), yticks=[])
     ax.spines[:].set_visible(False)

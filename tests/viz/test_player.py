@@ -10,7 +10,7 @@ import pytest
 
 from artic import InputError, Recording
 from artic.core.audio import Audio
-from artic.core.labels import Interval
+from artic.core.labels import Interval, Labels, Point
 from artic.viz import read_clip, sensor_colours, write_player
 
 # The middle of the pixels that have exactly one colour, which is a sensor's dot.
@@ -155,6 +155,12 @@ def test_labels_stay_text(show, page, circles):
     show(named, labels={text: (Interval(0, 1, text),)}, title=text)
     assert page.locator("h1, .tier > *").all_text_contents() == [text] * 3
     assert page.title() == text
+
+
+def test_a_click_on_a_point_plays_around_it(show, page, circles):
+    show(circles, labels=Labels({}, {"marks": (Point(0.4, "burst"),)}))
+    page.click("text=burst")
+    page.wait_for_selector("#clock:text-is('0.500 s')")
 
 
 def test_a_notebook_shows_the_player(page, said):

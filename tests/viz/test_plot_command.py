@@ -10,11 +10,18 @@ import artic
 from artic import InputError
 
 NO_DISPLAY = {k: v for k, v in os.environ.items() if "DISPLAY" not in k and k != "MPLBACKEND"}
-NO_DRIVER = NO_DISPLAY | {
-    "VTK_DEFAULT_OPENGL_WINDOW": "vtkEGLRenderWindow",
-    "__EGL_VENDOR_LIBRARY_FILENAMES": "/no/such/driver.json",
-}
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
+
+
+@pytest.fixture
+def no_driver(tmp_path_factory):
+    """An environment in which no graphics library can be loaded."""
+    folder = tmp_path_factory.mktemp("libraries")
+    for name in ("EGL", "GL", "OpenGL", "GLX", "OSMesa"):
+        for version in ("", ".0", ".1", ".6", ".8"):
+            (folder / f"lib{name}.so{version}").touch()
+    paths = filter(None, [str(folder), os.environ.get("LD_LIBRARY_PATH")])
+    return NO_DISPLAY | {"LD_LIBRARY_PATH": ":".join(paths)}
 
 
 def test_png_of_a_sweep(run_artic, session, tmp_path, graphics):
@@ -27,21 +34,21 @@ def test_png_of_a_sweep(run_artic, session, tmp_path, graphics):
 
 
 @on_linux
-def test_without_a_driver_the_message_says_what_to_install(run_artic, session, tmp_path):
+def test_without_a_driver_the_message_says_what_to_install(run_artic, session, tmp_path, no_driver):
     sweep = session / "fsim0/0001.pos"
-    done = run_artic("plot", sweep, "--out", tmp_path / "a.png", env=NO_DRIVER, status=1)
+    done = run_artic("plot", sweep, "--out", tmp_path / "a.png", env=no_driver, status=1)
     assert "apt install" in done.stderr
     assert not list(tmp_path.iterdir())
 
 
-def test_player_and_flat_figures_load_no_3d_library(session, tmp_path):
+def test_player_and_flat_figures_load_no_3d_library(session, tmp_path, no_driver):
     code = (
         "import sys, artic\n"
         "for name in 'a.html', 'a.pdf': artic.plot(sys.argv[1], name)\n"
         "assert not {'pyvista', 'vtkmodules', 'torch'} & set(sys.modules)"
     )
     command = [sys.executable, "-c", code, session / "fsim0/0001.pos"]
-    subprocess.run(command, cwd=tmp_path, env=NO_DRIVER, check=True)
+    subprocess.run(command, cwd=tmp_path, env=no_driver, check=True)
     assert (tmp_path / "a.pdf").read_bytes().startswith(b"%PDF")
     assert "<canvas" in (tmp_path / "a.html").read_text("utf-8")
 
@@ -64,6 +71,9 @@ def test_without_a_display_the_message_offers_a_file(run_artic, session):
         ("a.pdf", {"start": 50}, "runs from 0"),
         ("a.pdf", {"time": 50}, "time must be between"),
         ("a.png", {"colour": "mood"}, "speed"),
+        ("a.png", {"speed": 0.5}, "--speed is for"),
+        ("a.gif", {"time": 0.5}, "--time for"),
+        ("a.pdf", {"colour": "time", "phones": ["m"]}, "Choose one"),
         ("a.gif", {"speed": 0}, "speed must be between"),
     ],
 )

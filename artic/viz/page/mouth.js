@@ -108,10 +108,9 @@ class Mouth {
       stroke(pen, this.pathOf(sensor, time - TRAIL_SECONDS, time - 1 / clip.rate), sensor.colour, 2);
     }
     const points = pose.map(this.project);
-    for (const { part, sensors, weights } of clip.curves) {
+    for (const { part, sensors, weights, colour } of clip.curves) {
       const mix = (row, k) => row.reduce((sum, weight, i) => sum + weight * points[sensors[i]][k], 0);
-      const colour = part === "jaw" ? clip.colours.bone : clip.colours.flesh;
-      stroke(pen, weights.map((row) => [mix(row, 0), mix(row, 1)]), colour, part === "tongue" ? 6 : 2);
+      stroke(pen, weights.map((row) => [mix(row, 0), mix(row, 1)]), colour, { tongue: 6, lips: 2, jaw: 1 }[part]);
     }
     const present = [...points.keys()].filter((index) => !Number.isNaN(points[index][0]));
     for (const index of present.sort((a, b) => points[a][2] - points[b][2])) {

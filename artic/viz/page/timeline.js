@@ -3,6 +3,7 @@
 const GUTTER = parseFloat(getComputedStyle(document.body).getPropertyValue("--gutter"));
 const RULER_HEIGHT = 22;
 const LEAST_LABEL_WIDTH = 3;
+const AROUND_A_POINT = 0.1; // seconds that a click on it plays to each side
 
 class Timeline {
   constructor(clip, onLabel) {
@@ -51,14 +52,19 @@ class Timeline {
 
   placeLabels({ intervals }, row) {
     const placed = [];
+    let lastPoint = -Infinity;
     for (const [start, end, text] of intervals) {
       const [left, right] = [this.xOf(Math.max(start, this.from)), this.xOf(Math.min(end, this.to))];
-      if (right - left < LEAST_LABEL_WIDTH) continue;
+      const isPoint = start === end && start >= this.from && start <= this.to;
+      if (isPoint ? left - lastPoint < LEAST_LABEL_WIDTH : right - left < LEAST_LABEL_WIDTH) continue;
+      if (isPoint) lastPoint = left;
+      const margin = isPoint ? AROUND_A_POINT : 0;
       const button = document.createElement("button");
       button.textContent = text;
       button.title = `${text}: ${start.toFixed(3)} to ${end.toFixed(3)} s`;
-      Object.assign(button.style, { left: `${left - GUTTER}px`, width: `${right - left}px` });
-      button.onclick = () => this.onLabel(start, end);
+      Object.assign(button.style, { left: `${left - GUTTER}px`, width: isPoint ? "" : `${right - left}px` });
+      button.classList.toggle("point", isPoint);
+      button.onclick = () => this.onLabel(start - margin, end + margin);
       placed.push({ start, end, button });
     }
     row.replaceChildren(...placed.map(({ button }) => button));
