@@ -71,7 +71,7 @@ def damage(data, rng):
 
 
 def fuzz(path, read=info):
-    data, rng = path.read_bytes(), random.Random(data)
+    rng = random.Random(data := path.read_bytes())
     read(path)
     if not (data.isascii() and len(data) > 3000):  # Tracing is slow on the cells of wide tables.
         tracemalloc.start()
