@@ -5,11 +5,11 @@ on PATH.
 """
 
 import shutil
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
+
+from timing import time_artic, time_command
 
 from artic.ema_io.audio import write_audio
 from artic.ema_io.carstens import write_ag500
@@ -52,16 +52,6 @@ def write_sweep(folder: Path, n_phrases: int) -> Path:
     return sweep
 
 
-def time_command(*arguments: object) -> float:
-    """Return the least wall-clock seconds of two runs of Python with these arguments."""
-    seconds = []
-    for _ in range(2):
-        start = time.perf_counter()
-        subprocess.run([sys.executable, *map(str, arguments)], check=True, capture_output=True)
-        seconds.append(time.perf_counter() - start)
-    return min(seconds)
-
-
 def time_player(page_file: Path) -> None:
     """Print how soon the player opens and how smoothly it runs, without a graphics card."""
     from playwright.sync_api import sync_playwright
@@ -90,15 +80,18 @@ def main() -> None:
             "import pyvista as pv; p = pv.Plotter(off_screen=True, window_size=[1800, 1200]); "
             "p.add_mesh(pv.Sphere()); p.screenshot()"
         )
-        floor = time_command("-c", sphere)
+        floor = min(time_command([sys.executable, "-c", sphere]) for _ in range(2)).wall
         print(f"pyvista starts and renders one sphere in {floor:.2f} s")
         for n_phrases, suffixes in [(7, "png pdf html gif mp4"), (460, "png pdf html")]:
             sweep = write_sweep(Path(scratch, str(n_phrases)), n_phrases)
             for suffix in suffixes.split():
                 out = Path(scratch, f"picture.{suffix}")
-                seconds = time_command("-m", "artic", "plot", sweep, "--out", out)
+                wall, cpu, _ = time_artic("plot", sweep, "--out", out, repeats=2)
                 megabytes = out.stat().st_size / 1e6
-                print(f"  {suffix:4} {seconds:5.2f} s {seconds / floor:5.1f}x {megabytes:6.2f} MB")
+                print(
+                    f"  {suffix:4} {wall:5.2f} s {wall / floor:5.1f}x, {cpu:5.2f} s of processor, "
+                    f"{megabytes:5.2f} MB"
+                )
             if shutil.which("chromium"):
                 time_player(Path(scratch, "picture.html"))
 

@@ -1,7 +1,7 @@
-"""Remake the manual's pictures: ``python examples/gallery_for_manual.py docs/images``.
+"""Remake the manual's pictures: ``python docs/make_images.py``.
 
-It runs the other gallery scripts, photographs the player with playwright and the Chromium on
-PATH, and makes each picture small.
+It runs the gallery scripts in examples/, photographs the player with playwright and the Chromium
+on PATH, and makes each picture small.
 """
 
 import shutil
@@ -13,11 +13,11 @@ from pathlib import Path
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
-out = Path(sys.argv[1])
-out.mkdir(parents=True, exist_ok=True)
+root = Path(__file__).resolve().parents[1]
+out = root / "docs" / "images"
 with tempfile.TemporaryDirectory() as scratch:
     for script in ("gallery_sweep.py", "gallery_corpus.py"):
-        subprocess.run([sys.executable, Path(__file__).with_name(script), scratch], check=True)
+        subprocess.run([sys.executable, root / "examples" / script, scratch], check=True)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 1000, "height": 860})
