@@ -1,7 +1,7 @@
 """Grammars: the sentences that may be said, as a list or in JSGF."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
 from itertools import count, pairwise
@@ -40,14 +40,14 @@ class Grammar:
         return self.network
 
 
-def read_grammar(path: Grammar | PathLike, known: Iterable[str] = ()) -> Grammar:
+def read_grammar(path: Grammar | PathLike, known: Container[str] = ()) -> Grammar:
     """Read a JSGF grammar, or a list with a word or a phrase on each line.
 
     Spellings that are ``known`` keep their hyphens and stops. A `Grammar` passes through.
     """
     if isinstance(path, Grammar):
         return path
-    text, name, known = read_text(Path(path)), str(path), set(known)
+    text, name = read_text(Path(path)), str(path)
     if _JSGF.search(text):
         return _Builder(name, *parse_jsgf(name, text, known)).grammar
     if "\\data\\" in text:

@@ -1,9 +1,9 @@
 """Which word sequences are allowed, and the phones that spell them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import count
-from math import inf
+from math import inf, log
 from typing import NamedTuple
 
 import numpy as np
@@ -61,13 +61,13 @@ class _Way(NamedTuple):
 
 def spell(
     graph: WordGraph,
-    pronunciations: Mapping[str, Sequence[tuple[int, ...]]],
+    pronunciations: Mapping[str, Mapping[tuple[int, ...], float]],
     silence: int | None,
     *,
     pause: float = 0.0,
     inner_pause: float = inf,
 ) -> Spelling:
-    """Put each word's pronunciations in place of its arcs. Other words become impossible.
+    """Put each word's weighted pronunciations in place of its arcs. Other words drop out.
 
     The words that leave a junction share their beginnings, as a tree whose branches carry the
     probability of the likeliest word beyond them. The arcs of one word into one junction share
@@ -77,8 +77,8 @@ def spell(
     leaving: dict[int, list[_Way]] = {}
     columns = graph.sources, graph.targets, graph.words, graph.log_probabilities
     for source, target, word, log_p in zip(*(c[spoken].tolist() for c in columns), strict=True):
-        for phones in pronunciations.get(graph.vocabulary[word], ()):
-            leaving.setdefault(source, []).append(_Way(phones, word, target, log_p))
+        for phones, weight in pronunciations.get(graph.vocabulary[word], {}).items():
+            leaving.setdefault(source, []).append(_Way(phones, word, target, log_p + log(weight)))
 
     tree = _Tree(last)
     for source, ways in leaving.items():

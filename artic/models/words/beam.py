@@ -11,6 +11,7 @@ from artic.models.engine.graph import Graph
 from artic.models.engine.hmms import Hmms
 from artic.models.paths import Route
 from artic.models.words import beam_kernels as kernels
+from artic.models.words.beam_kernels import NAT, NONE, OPEN, SHIFT
 
 _BLOCK_CELLS = 2**19
 _TRAIL_ROWS = 2**16
@@ -27,25 +28,29 @@ class Found(NamedTuple):
 class BeamSearch:
     """A graph with its arcs listed by the node that they leave. Threads may share it.
 
-    It serves any `Hmms` of the shape that the graph was compiled for.
+    It serves any `Hmms` of the shape that the graph was compiled for. Fixed weights are moved as
+    early as they can go, so that a path is judged with the least that it has yet to pay.
     """
 
     def __init__(self, graph: Graph) -> None:
+        ahead = kernels.best_completions(graph.offsets, graph.sources, graph.log_weights)
         is_junction = graph.columns < 0
         order = np.argsort(is_junction, kind="stable")
         number = np.empty_like(order)
         number[order] = np.arange(len(order))
-        n_emitting = int((~is_junction).sum())
-        targets = np.repeat(number, np.diff(graph.offsets))
-        keys = 2 * number[graph.sources] + (targets >= n_emitting)
-        arcs = np.lexsort((-graph.log_weights, keys))
+        targets = np.repeat(np.arange(len(order)), np.diff(graph.offsets))
+        useful = np.flatnonzero(ahead[targets] > -np.inf)
+        sources, targets = graph.sources[useful], targets[useful]
+        pushed = graph.log_weights[useful] + ahead[targets] - ahead[sources]
+        targets = number[targets] << 1 | (is_junction[sources] & ~is_junction[targets])
+        sources = number[sources]
+
         self.states = graph.states
-        self._origins = graph.origins[order]
-        self._bounds = offsets_of(np.bincount(keys, minlength=2 * len(order))).astype(np.uint32)
-        self._targets = targets[arcs].astype(np.uint32)
-        self._columns = graph.columns[order[:n_emitting]].astype(np.uint32)
-        self._fixed, self._transitions = graph.log_weights[arcs], graph.transitions[arcs]
-        self._weights: WeakKeyDictionary[Hmms, Array] = WeakKeyDictionary()
+        self.has_path = bool(ahead[0] > -np.inf)
+        self._start, self._origins = float(ahead[0]), graph.origins[order]
+        self._columns = graph.columns[order[: (~is_junction).sum()]].astype(np.uint32)
+        self._parts = sources, targets, pushed, graph.transitions[useful]
+        self._arcs: WeakKeyDictionary[Hmms, tuple[Array, Array]] = WeakKeyDictionary()
 
     def score(self, hmms: Hmms, frames: Array) -> Iterator[Array]:
         """Yield (time, state) the scores of the graph's states, block after block."""
@@ -60,39 +65,42 @@ class BeamSearch:
 
         At most about ``max_active`` nodes are followed. An infinite beam follows all, and is exact.
         """
-        n_nodes = len(self._origins)
-        n_junctions = n_nodes - len(self._columns)
-        if (weights := self._weights.get(hmms)) is None:
-            weights = (self._fixed + hmms.log_transitions[self._transitions]).astype(np.float32)
-            self._weights[hmms] = weights
-        graph = self._bounds, self._targets, weights, self._columns
-        nodes, values, links = tokens = (
-            np.empty(2 * n_nodes + 2, np.uint32),
-            np.empty(n_nodes, np.float32),
-            np.empty(n_nodes, np.int32),
-        )
+        n_nodes, n_emitting = len(self._origins), len(self._columns)
+        graph = *self._arcs_of(hmms), self._columns
         work = (
-            np.full(n_nodes, -np.inf, np.float32),
-            np.empty(n_nodes, np.int32),
-            np.empty(n_junctions, np.int32),
-            np.zeros(n_junctions // 32 + 1, np.int64),
+            waiting := np.full(n_nodes, NONE),
+            np.empty(2 * n_nodes + 2, np.uint32),
+            np.empty(n_emitting, np.int64),
+            np.zeros((n_nodes - n_emitting) // 32 + 1, np.int64),
         )
-        trail = np.empty((_TRAIL_ROWS + n_junctions, 3), np.int32)
-        frame, total, counts = 0, 0.0, np.zeros(3, np.int64)
+        trail, counts = np.empty((_TRAIL_ROWS, 3), np.int32), np.array([0, 1, 0, 0], np.int64)
+        frame, beam = 0, float(min(beam, OPEN))
         for scores in blocks:
             is_last = frame + len(scores) == n_frames
-            trail, gained = kernels.advance(
-                graph, scores, frame, is_last, float(beam), max_active,
-                tokens, work, trail, counts,
-            )  # fmt: skip
-            frame, total = frame + len(scores), total + gained
-        last = counts[0] - 1
-        if last < 0 or nodes[last] != n_nodes - 1:
+            trail = kernels.advance(
+                graph, scores, frame, is_last, beam, max_active, work, trail, counts
+            )
+            frame += len(scores)
+        if not frame or (token := int(waiting[-1])) == NONE:
             return None
-        rows, link = [], links[last]
-        while link >= 0:
+        rows, link = [], token % (1 << SHIFT) >> 1
+        while link:
             rows.append(link)
             link = trail[link, 2]
-        ends, stops, _ = trail[rows[::-1]].T
-        route = Route(self._origins[ends], np.append(0, stops))
-        return Found(route, total + float(values[last]), counts[2] / n_frames)
+        nodes, starts, _ = trail[rows[::-1]].T
+        route = Route(self._origins[nodes], np.append(starts, n_frames))
+        log_score = self._start + (counts[3] + (token >> SHIFT)) / NAT
+        return Found(route, float(log_score), float(counts[2] / n_frames))
+
+    def _arcs_of(self, hmms: Hmms) -> tuple[Array, Array]:
+        """Return the bounds and the arcs as the kernels take them."""
+        if (packed := self._arcs.get(hmms)) is None:
+            sources, targets, pushed, transitions = self._parts
+            weights = pushed + hmms.log_transitions[transitions]
+            possible = weights > -OPEN
+            sources, weights = sources[possible], np.rint(weights[possible] * NAT).astype(np.int64)
+            order = np.argsort((sources << 36) - weights, kind="stable")
+            bounds = offsets_of(np.bincount(sources, minlength=len(self._origins)))
+            packed = bounds.astype(np.uint32), (weights << SHIFT | targets[possible])[order]
+            self._arcs[hmms] = packed
+        return packed

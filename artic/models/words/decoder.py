@@ -19,6 +19,7 @@ from artic.models.engine.hmms import Hmms
 from artic.models.hypotheses import Hypothesis
 from artic.models.model import AcousticModel
 from artic.models.words.beam import BeamSearch, Found
+from artic.models.words.merging import merge_twins
 
 _FILLERS = frozenset({"<unk>", "[unk]", "!sil", "<sil>", "-pau-"})
 
@@ -38,9 +39,9 @@ class WordSearch:
         The cost of a silence between words, and inside a word.
     """
 
-    weight: float = 20.0
+    weight: float = 30.0
     penalty: float = 20.0
-    beam: float = 400.0
+    beam: float = 300.0
     max_active: int = 4000
     pause: float = 0.0
     inner_pause: float = inf
@@ -65,7 +66,9 @@ class WordDecoder:
     def __post_init__(self) -> None:
         if not self._spelling and not self._pronunciations:
             raise InputError(" ".join(skip.detail for skip in self.skipped))
-        self.beam_search  # noqa: B018 (Built before any thread asks for it.)
+        if not self.beam_search.has_path:
+            causes = " ".join(skip.detail for skip in self.skipped) or "Check its last words."
+            raise InputError(f"{self.language.name} allows no sentence that can be said. {causes}")
 
     def __call__(
         self, frames: Array, duration: float, own: AcousticModel | None = None
@@ -112,8 +115,15 @@ class WordDecoder:
         return (*self.language.skipped, *(skip for skip in skips if skip.count))
 
     @cached_property
-    def _pronunciations(self) -> dict[str, list[tuple[int, ...]]]:
-        return self.lexicon.select(self.language.words).numbered(self.model.phones)
+    def _pronunciations(self) -> dict[str, dict[tuple[int, ...], float]]:
+        lexicon = self.lexicon.select(self.language.words)
+        index = lexicon.phone_numbers(self.model.phones)
+        numbered: dict[str, dict[tuple[int, ...], float]] = {}
+        for word in lexicon.pronunciations:
+            for way, weight in lexicon.weighted(word).items():
+                if -1 not in (phones := tuple(index[phone] for phone in way)):
+                    numbered.setdefault(word, {}).setdefault(phones, weight)
+        return numbered
 
     @cached_property
     def spelling(self) -> Spelling:
@@ -127,7 +137,8 @@ class WordDecoder:
     def beam_search(self) -> BeamSearch:
         """The graph in states."""
         phones = self.spelling.weighted(self.search.weight, self.search.penalty)
-        return BeamSearch(compile_graph(phones, self.model.hmms))
+        graph = compile_graph(phones, self.model.hmms)
+        return BeamSearch(graph if self.model.hmms.tying is None else merge_twins(graph))
 
     def find(
         self, hmms: Hmms, blocks: Callable[[], Iterable[Array]], n_frames: int

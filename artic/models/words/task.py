@@ -29,7 +29,7 @@ def word_decoder(
     words = read_lexicon(model.lexicon if lexicon is None else lexicon)
     language: Bigram | Grammar
     if grammar is not None:
-        language = read_grammar(grammar, words.pronunciations)
+        language = read_grammar(grammar, words)
     else:
         language = fit_bigram([], words.pronunciations) if lm is None else read_arpa(lm)
     return WordDecoder(model, words, language, search or choose_word_search(model))
