@@ -11,6 +11,7 @@ from artic.kinematics.rigid import in_space
 from artic.kinematics.robust import median, quantiles
 
 _STILL = 0.8  # mm of range under which a sensor is not on an articulator
+_CALM = 0.75
 _MIDLINE = 12.0
 _LIPS_DEEP = 16.0  # mm by which a lip can be behind the foremost sensor
 _LIPS_APART = (8.0, 50.0)
@@ -61,16 +62,20 @@ def guess_roles(sample: Recording, references: Sequence[str] = ()) -> dict[str, 
     behind = [
         i for i in midline if i not in (upper, lower) and front[upper] - front[i] < _MOUTH_DEEP
     ]
-    # The jaw is lower than the tongue and moves less than any part of it.
+    # The jaw is at the front, under the lips' gap, and moves less than any part of the tongue.
     if len(behind) > 1:
-        lowest = min(behind, key=lambda i: up[i])
-        if lowest == min(behind, key=lambda i: reach[i]) and lowest in behind[:2]:
+        lowest = min(behind[:2], key=lambda i: up[i])
+        low = up[lowest] < (up[upper] + up[lower]) / 2
+        calm = reach[lowest] < _CALM * min(reach[i] for i in behind if i != lowest)
+        if low and (calm or up[lowest] < up[lower]):
             found["jaw"] = behind.pop(behind.index(lowest))
+        elif low or calm:  # It may be the jaw or the tip, so the tongue cannot be counted off.
+            behind = []
     found |= dict(zip(_TONGUE_ROLES.get(len(behind), ()), behind, strict=False))
     corners = [i for i in moving if i not in midline and up[lower] - 5 < up[i] < up[upper] + 5]
-    for index in sorted(corners, key=lambda i: front[i]):
-        if front[upper] - front[index] < 1.5 * _LIPS_DEEP:
-            found["left_lip" if left[index] > 0 else "right_lip"] = index
+    corners = [i for i in corners if front[upper] - front[i] < 1.5 * _LIPS_DEEP]
+    if len(corners) == 2 and left[corners].prod() < 0:
+        found["right_lip"], found["left_lip"] = sorted(corners, key=lambda i: left[i])
     named = {role_of(name) for name in sample.sensors}
     return {
         role: sample.sensors[index]

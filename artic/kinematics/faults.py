@@ -17,6 +17,7 @@ from artic.kinematics.samples import cut_pieces
 _NOISE_WINDOW = 0.044
 _SPIKE = 0.05  # s; a longer excursion is a jump
 _RETURN = 5.0  # s within which a jump back ends an excursion
+_LASTING = 2.0  # mm that a long excursion must reach
 _STUB = 0.1  # s; so short a piece between a jump and a gap or an end is not trusted
 _MARGIN = 0.02
 _FREEZE = 0.012
@@ -179,7 +180,8 @@ def _excursions(
         for index in reversed(range(len(unanswered))):
             begin, _, out = unanswered[index]
             # The further apart two jumps are, the likelier they are to cancel by chance.
-            if length(out + net) < length(out) / (2 if first - begin < 2 * stub else 4):
+            size, brief = length(out), first - begin < 2 * stub
+            if length(out + net) < size / (2 if brief else 4) and (brief or size > _LASTING):
                 yield begin, last + 1, last - begin <= _SPIKE * rate
                 del unanswered[index:]
                 break

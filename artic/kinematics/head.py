@@ -24,7 +24,8 @@ _MAX_GAP = 0.1
 _LIMITS = (0.4, 6.0)  # mm, the least and the most that the limit of the residual can be
 _IN_SHAPE = 0.6  # mm of residual up to which the virtual points always count
 _HOPELESS = 2.0  # mm of residual from which a fit is of no use
-_STILL, _STILL_IF_STATED = 0.1, 0.5
+# mm within which references count as still. Other software's correction leaves the larger one.
+_STILL, _STILL_IF_CORRECTED = 0.1, 0.4
 _LEAD_IN = 0.1
 _LOOKS_A_SECOND = 25
 
@@ -103,7 +104,7 @@ def fit_head_template(recordings: Sequence[Recording], references: Sequence[str]
     shape = place if np.isnan(shape).all() else shape
     error = float(np.nan_to_num(median(_fit(points, shape)[1])))
     template = HeadTemplate(tuple(references), shape, error)
-    return replace(template, still=_is_still(sample, points, template, 0.75))
+    return replace(template, still=_is_still(points, template, 0.75, _STILL_IF_CORRECTED) is True)
 
 
 def track_head(
@@ -129,7 +130,9 @@ def track_head(
         movement, residual = _fit(points, shape)
     hopeless = residual > max(template.limit, _HOPELESS)
     movement.rotation[hopeless] = movement.translation[hopeless] = residual[hopeless] = np.nan
-    return HeadTrack(movement, residual, loose, _is_still(recording, points, template, 0.99))
+    corrected = template.still or history.has_step(recording, history.BY_CARSTENS)
+    still = _is_still(points, template, 0.99, _STILL_IF_CORRECTED if corrected else _STILL)
+    return HeadTrack(movement, residual, loose, corrected if still is None else still)
 
 
 def correct_head(
@@ -263,13 +266,10 @@ def _find_loose(points: Array, template: HeadTemplate, rate: float) -> Array:
     return loose
 
 
-def _is_still(recording: Recording, points: Array, template: HeadTemplate, part: float) -> bool:
-    """Tell whether, for this part of the time, the references are as near as a fit would get."""
+def _is_still(points: Array, template: HeadTemplate, part: float, within: float) -> bool | None:
+    """Tell whether, for this part of the time, the references are on the template; None if unseen."""
     n_kinds = 1 if len(template.references) > 2 else points.shape[1]
     away = length(points[:, :n_kinds] - template.points[:n_kinds])
     away[:, 1:] /= 5  # Orientations are noisier than positions.
     furthest = quantiles(np.fmax.reduce(away.reshape(len(away), -1).T.copy()), part)
-    stated = history.has_step(recording, history.BY_CARSTENS)
-    if np.isnan(furthest):
-        return stated or template.still
-    return bool(furthest <= (_STILL_IF_STATED if stated else _STILL) + 3 * template.usual_error)
+    return None if np.isnan(furthest) else bool(furthest <= within + 3 * template.usual_error)

@@ -84,7 +84,7 @@ class Trajectory:
         self.speed = tangential_speed(self.values, rate)
         self._smooth = low_pass(self.speed, 1, _CUTOFF, order=3)
         change = np.diff(self._smooth)
-        self._minima = np.flatnonzero((change[:-1] <= 0) & (change[1:] > 0)) + 1
+        self.minima = np.flatnonzero((change[:-1] <= 0) & (change[1:] > 0)) + 1
         self._spans = np.array(spans(~np.isnan(self.speed)), np.int64).reshape(-1, 2)
 
     def sample_at(self, time: float) -> int:
@@ -120,8 +120,8 @@ class Trajectory:
         first, last = self._span_of(at, at)
         head, tail = (first, last) if window is None else map(self.sample_at, window)
         head, tail = max(head, first), min(tail, last)
-        low, high = np.searchsorted(self._minima, [first, last])
-        minima = self._minima[low:high]
+        low, high = np.searchsorted(self.minima, [first, last])
+        minima = self.minima[low:high]
         begin, end = np.searchsorted(minima, [head, tail + 1])
         if begin >= end:
             raise NoGestureError("no speed minimum in the window")

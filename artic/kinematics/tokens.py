@@ -25,7 +25,7 @@ _CONSONANTS = {
     ("tongue_back", "tongue_middle", "tongue_root"): "k g ng kcl gcl ɡ ŋ ɣ χ ʁ",  # noqa: RUF001
 }
 _ARTICULATORS = {label: parts for parts, labels in _CONSONANTS.items() for label in labels.split()}
-_VOWEL = re.compile(r"[aeiouɑɐɒæɛɜɝəɚɪɨɔøœʊʉʌɯɤʏ@]{1,4}(ng|n|r|h|w|y|x|xr)?")  # noqa: RUF001
+_VOWEL = re.compile(r"v(an|e|n)|[aeiouɑɐɒæɛɜɝəɚɪɨɔøœʊʉʌɯɤʏ@]{1,4}(ng|n|r|h|w|y|x|xr)?")  # noqa: RUF001
 _MARKS = re.compile(r"[\d:\u02b0-\u036f]")
 
 
@@ -77,28 +77,46 @@ def find_token_gesture(
     start, end, label = token
     if anchor == "auto":
         anchor = "middle" if openness is None or start == end or is_vowel(label) else "constriction"
-    time = {"start": start, "end": end}.get(anchor, (start + end) / 2)
-    if anchor == "constriction":
-        if openness is None:
-            raise NoGestureError("the signal shows no constriction")
-        first, last = max(trajectory.sample_at(start), 0), trajectory.sample_at(end)
-        if not len(inside := openness[first : max(last + 1, 0)]):
-            raise NoGestureError("outside the recording")
-        if np.isnan(inside).any():
-            raise NoGestureError("missing data")
-        time = trajectory.start + (first + int(inside.argmin())) / trajectory.rate
-    window = (start - margin, end + margin)
-    gesture = trajectory.find_gesture(time, window=window, threshold=threshold)
-    marks = gesture.landmarks
-    if anchor in ("constriction", "middle") and start < end:
+
+    def gesture_at(time: float) -> Gesture:
+        window = (start - margin, end + margin)
+        gesture = trajectory.find_gesture(time, window=window, threshold=threshold)
+        marks = gesture.landmarks
         near = start - _TOLERANCE <= marks.maxc <= end + _TOLERANCE
-        if not near and not (marks.nons <= end and marks.noffs >= start):
+        near |= marks.nons <= end and marks.noffs >= start
+        if anchor in ("constriction", "middle") and start < end and not near:
             raise NoGestureError("nearest gesture lies outside the token")
-    if anchor == "constriction" and openness is not None:
-        before, at, after = (openness[trajectory.sample_at(time)] for time in marks[::3])
-        if not at < min(before, after):
-            raise NoGestureError("nearest gesture is no constriction")
-    return gesture
+        return gesture
+
+    if anchor != "constriction":
+        return gesture_at({"start": start, "end": end}.get(anchor, (start + end) / 2))
+    if openness is None:
+        raise NoGestureError("the signal shows no constriction")
+    failures = []
+    for time in _narrow_places(trajectory, openness, token):
+        try:
+            gesture = gesture_at(time)
+        except NoGestureError as error:
+            failures.append(error)
+            continue
+        before, at, after = (openness[trajectory.sample_at(t)] for t in gesture.landmarks[::3])
+        # In several dimensions a sensor can slide along the palate from one closure to the next.
+        if at < (min if trajectory.values.shape[1] == 1 else max)(before, after):
+            return gesture
+        failures.append(NoGestureError("nearest gesture is no constriction"))
+    raise failures[0]
+
+
+def _narrow_places(trajectory: Trajectory, openness: Array, token: Interval) -> list[float]:
+    """Return when a token is most constricted, and then its speed minima, narrowest first."""
+    first, last = max(trajectory.sample_at(token.start), 0), trajectory.sample_at(token.end)
+    if not len(inside := openness[first : max(last + 1, 0)]):
+        raise NoGestureError("outside the recording")
+    if np.isnan(inside).any():
+        raise NoGestureError("missing data")
+    minima = trajectory.minima[slice(*np.searchsorted(trajectory.minima, [first, last + 1]))]
+    samples = [first + int(inside.argmin()), *minima[np.argsort(openness[minima])].tolist()]
+    return [trajectory.start + sample / trajectory.rate for sample in samples]
 
 
 def _bare(label: str) -> str:

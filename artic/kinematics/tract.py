@@ -120,6 +120,8 @@ def derive_signal(
     if recording.anatomical and "z" in (letters or "z"):
         lowers = sensor in (sensor_for(recording, role, roles) for role in ("upper_lip", "velum"))
         openness = _along(recording, sensor, "z")[:, 0] * (1 if lowers else -1)
+        if "x" in (letters or "x") and sensor == sensor_for(recording, "tongue_tip", roles):
+            openness = openness - _along(recording, sensor, "x")[:, 0]  # The ridge is ahead too.
     axes = letters or "".join(LETTERS[axis] for axis in recording.axes)
     return Signal(sensor + tail, _along(recording, sensor, letters), (sensor,), openness, axes)
 

@@ -83,9 +83,8 @@ def map_cleaned(
 ) -> list[R]:
     """Clean a sitting's chosen sweeps and work on each. Those that fail are added to ``skips``."""
     sitting = survey.sitting
-    for setup in survey.setups.values():
-        if setup.obstacle:
-            raise InputError(f"{sitting.name}: {setup.obstacle}")
+    if survey.main and survey.main.obstacle:
+        raise InputError(f"{sitting.name}: {survey.main.obstacle}")
     if survey.main and not survey.raw:
         _cutoffs(survey.main.sample, sitting.session, cleaning.cutoff)  # Checks [filters].
         logging.getLogger("artic").info(f"{sitting.name}: {' '.join(describe_setup(survey.main))}")

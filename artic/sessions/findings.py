@@ -137,17 +137,19 @@ def describe_setup(setup: Setup) -> list[str]:
     names, sample = ", ".join(setup.references), setup.sample
     known = f"{names} (known from {setup.evidence})"
     if setup.obstacle:
-        head = setup.obstacle
+        head = f"It cannot be cleaned yet. {setup.obstacle}"
     elif setup.template and not setup.template.still:
         head = f"Head movement is removed with the references {known}."
     elif setup.template:
         head = f"The references {known} stand still, so the data is head-corrected already."
     elif history.has_step(sample, history.HEAD_CORRECTED):
         head = "The data is head-corrected already."
+    elif len(sample.axes) == 2:
+        head = "The data is midsagittal, so it is taken to be head-corrected already."
     else:
         head = (
-            "No reference sensors that fix the head's pose were found, so any head movement stays. "
-            "If there are some, name them under [head] in session.toml."
+            "No usable references were found, so the head is taken to be still. If it is not, "
+            "name them under [head] in session.toml."
         )
     notes = [head]
     if setup.template and (error := setup.template.usual_error) > _SLACK:

@@ -223,7 +223,7 @@ def _movement_rows(moves: Sequence[_Moves]) -> Iterator[dict[str, object]]:
             dict(zip(("sensor", "articulator", "span"), names, strict=True))
             | {f"range_{axis}_mm": width for axis, width in zip(letters, widths, strict=True)}
             | {
-                "seconds": rows[:, -1].sum(dtype=float),
+                "seconds": round(rows[:, -1].sum(dtype=float), 3),
                 "volume_mm3": indices.working_space(positions) if len(letters) == 3 else np.nan,
                 "area_mm2": known * indices.working_space(positions[:, [0, -1]]),
                 "mean_speed_mm_s": float(mean(speed)),

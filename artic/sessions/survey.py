@@ -145,7 +145,10 @@ def _fit_setup(pieces: list[Recording], sitting: Sitting, poses: _Poses, raw: bo
             remedy = "Correct reference under [head] in session.toml, or set corrected = true."
             setup = replace(setup, obstacle=f"{error} {remedy}" if declared else "")
     if session.bite_plate and not (raw or history.has_step(first, history.BITE_PLANE)):
-        setup = replace(setup, bite_plane=_fit_plate(sitting, setup))
+        try:
+            setup = replace(setup, bite_plane=_fit_plate(sitting, setup))
+        except InputError as error:
+            setup = replace(setup, obstacle=setup.obstacle or str(error))
     sample = pool([correct_sweep(piece, setup).recording for piece in pieces])
     return replace(setup, sample=sample, roles=guess_roles(sample, references))
 

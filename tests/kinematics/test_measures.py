@@ -6,6 +6,7 @@ from scipy.spatial.transform import Rotation
 
 import artic
 from artic.core.errors import InputError
+from artic.core.sensors import role_of
 from artic.kinematics.anatomy import guess_roles
 from artic.kinematics.indices import range_of_movement, spatiotemporal_index, working_space
 from artic.kinematics.jaw import decouple_jaw
@@ -137,3 +138,13 @@ def test_unnamed_sensors_are_recognised_by_their_places():
     roles = guess_roles(replace(sample, sensors=names, references=()), names[8:])
     assert len(roles) >= 6
     assert all(sample.sensors[names.index(name)] == role for role, name in roles.items())
+
+
+@pytest.mark.parametrize("folder", ["mview/hprc", "ssff/dfg91", "xrmb/jw11", "mocha/msak0"])
+def test_no_real_sensor_is_guessed_wrong(real_data, folder):
+    real = artic.read_corpus(real_data("formats") / folder).utterances[0].read_recording()
+    names = tuple(f"ch{n}" for n in range(len(real.sensors)))
+    head = [n for n, true in zip(names, real.sensors, strict=True) if role_of(true) == "head"]
+    for role, name in guess_roles(replace(real, sensors=names, references=()), head).items():
+        true = role_of(real.sensors[names.index(name)])
+        assert role == true or (role, true) == ("tongue_back", "tongue_root")

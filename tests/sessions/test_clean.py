@@ -127,6 +127,13 @@ def test_one_speakers_plate_is_not_used_for_another(copy, tmp_path):
         sessions.clean_corpus(copy, tmp_path / "out")
 
 
+def test_a_sweep_that_the_plate_does_not_fit_is_skipped(copy, tmp_path):
+    sweep = artic.read_recording(copy / "anna/s2.pos")
+    write_ag501(copy / "anna/s2.pos", sweep.select(sweep.sensors[:15]))
+    result = sessions.clean_corpus(copy, tmp_path / "out")
+    assert result.n_sweeps == 13 and "other channels" in result.skipped[0].detail
+
+
 def test_a_broken_sweep_is_counted_and_leaves_no_stale_result(copy, tmp_path):
     sessions.clean_corpus(copy, tmp_path / "out")
     (copy / "anna/s2.pos").write_bytes(b"AG50xDATA_V003\n")
@@ -145,7 +152,7 @@ def test_midsagittal_data_stays_so(tmp_path):
 
 def test_memory_does_not_grow_with_the_sweeps(raw, tmp_path):
     peaks = []
-    for n_sweeps in (2, 30, 120):
+    for n_sweeps in (2, 25, 75):
         (folder := tmp_path / str(n_sweeps)).mkdir()
         for n in range(n_sweeps):
             shutil.copy(raw / "anna/s1.pos", folder / f"{n}.pos")

@@ -113,10 +113,14 @@ def test_a_point_is_an_anchor_as_in_mview(real_data, tmp_path):
     )
 
 
-def test_real_lip_closures_are_found_without_naming_a_sensor(real_data):
-    table = sessions.measure_corpus(real_data("mandarin_ema"), labels="b,p,m").table
-    assert set(table.sensors) == {"ch1 ch2"}
-    assert (table.status == "ok").mean() > 0.85
+def test_real_closures_are_found_without_naming_a_sensor(real_data):
+    table = sessions.measure_corpus(real_data("mandarin_ema"), labels="b,p,m,t,d,k,g").table
+    assert set(zip(table.signal, table.sensors, strict=True)) == {
+        ("lip_aperture", "ch1 ch2"),
+        ("tongue_tip", "ch7"),
+        ("tongue_back", "ch5"),
+    }
+    assert (table.status == "ok").groupby(table.signal).mean().min() > 0.8
 
 
 def test_raw_and_cleaned_folders_give_one_table(raw, tmp_path):
