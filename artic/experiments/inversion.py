@@ -1,0 +1,177 @@
+"""How near articulation estimated from audio comes to the measured one, method by method."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from artic.analysis.significance import ratio_interval
+from artic.analysis.splits import check_disjoint, split
+from artic.core.arrays import Array
+from artic.core.corpus import Corpus
+from artic.core.errors import InputError
+from artic.core.files import PathLike
+from artic.core.frames import frame_centres
+from artic.core.skips import Skip
+from artic.core.workers import start_workers
+from artic.ema_io.corpora.reading import CorpusLike, Selection, read_corpus
+from artic.experiments.outcome import Outcome, check_out, conclude
+from artic.experiments.reporting import account_for, start_report, with_interval
+from artic.language.words import fingerprint
+from artic.models.inversion.model import InversionModel, measure_errors
+from artic.models.inversion.paired import Paired, read_paired
+from artic.models.inversion.training import choose_options, fit_inversion, read_training_data
+from artic.viz.colours import INK, PALETTE
+from artic.viz.figures import WIDTH, add_legend, new_figure, one_axes, writing
+from artic.viz.report import Report
+
+_SHOWN_SECONDS = 6.0
+
+
+def inversion_experiment(
+    corpus: CorpusLike,
+    out: PathLike | None = None,
+    *,
+    only: Selection = None,
+    test: Selection = None,
+    jobs: int | None = None,
+    **options: Any,
+) -> Outcome:
+    """Train inversion for each speaker, and measure each method on utterances held out.
+
+    Parameters
+    ----------
+    only, test
+        The utterances to train on and to test on. By default a quarter of the prompts is tested
+        on, or without transcripts a quarter of the utterances, and the rest is trained on.
+    **options
+        As for `train_inversion`.
+    """
+    chosen = choose_options(options)
+    check_out(out)
+    whole = read_corpus(corpus)
+    training = read_corpus(whole, only=only)
+    if test is None:
+        unit = "prompt" if all(utterance.transcript for utterance in training) else "utterance"
+        test = split(training, by=unit, test_share=0.25, seed=chosen.seed).test
+        only = None
+    testing = read_corpus(whole, only=test)
+    if only is None:
+        takes = {utterance.take for utterance in testing}
+        training = training.select(u.id for u in training if u.take not in takes)
+    check_disjoint(training=training, test=testing)
+    report = start_report("Articulation from audio", whole).paragraph(
+        "Each speaker has a model of their own. RMSE and correlation (r) are taken over all test "
+        "frames, pauses included, and averaged over front and up of every sensor. The 95% "
+        "intervals come from resampling utterances."
+    )
+    speakers, skipped = {}, list[Skip]()
+    with start_workers(jobs) as workers:
+        for speaker in testing.speakers:
+            if speaker not in training.speakers:
+                raise InputError(
+                    f"{speaker} is tested but has nothing to train on. Check the lists."
+                )
+            paired, front_end = read_training_data(_of(training, speaker), chosen, workers)
+            model = fit_inversion(paired, front_end, chosen, workers)
+            held_out = read_paired(_of(testing, speaker), front_end, model.sensors, workers)
+            speakers[speaker] = _evaluate(model, held_out, speaker, report)
+            skipped += [*paired.skipped, *held_out.skipped]
+    results = {"features": chosen.features, "speakers": speakers}
+    return conclude(out, results | {"skipped": account_for(skipped, report)}, report)
+
+
+def _of(corpus: Corpus, speaker: str) -> Corpus:
+    return corpus.select(utterance.id for utterance in corpus if utterance.speaker == speaker)
+
+
+def _evaluate(model: InversionModel, test: Paired, speaker: str, report: Report) -> dict[str, Any]:
+    truth, lengths = np.concatenate(test.positions), list(map(len, test.positions))
+    utterances = np.repeat(np.arange(len(lengths)), lengths)
+    estimates = {"mean": np.broadcast_to(model.normaliser.means, truth.shape)}
+    for name in reversed([*model.validation]):
+        variant = model if name == model.method else replace(model, blend={name: 1.0})
+        paths = [variant.estimate(example.static, speaker) for example in test.examples]
+        estimates[name], deviations = (np.concatenate(own) for own in zip(*paths, strict=True))
+    columns = [f"{sensor}_{axis}" for sensor in model.sensors for axis in "xz"]
+    methods = {name: _errors(own, truth, utterances, columns) for name, own in estimates.items()}
+    gaps = np.abs(estimates[model.method] - truth)
+    result = methods[model.method] | {
+        "methods": methods,
+        "within_two_deviations": float((gaps < 2 * deviations).sum() / np.isfinite(gaps).sum()),
+        "n_utterances": len(lengths),
+        "n_prompts_seen": sum(
+            fingerprint(e.text) in model.record.prompts for e in test.examples if e.text
+        ),
+    }
+    report.heading(speaker).table(
+        (
+            {"method": "the training mean" if name == "mean" else name}
+            | {
+                "RMSE (mm)": with_interval(own["rmse"], own["rmse_interval"]),
+                "r": own["correlation"],
+            }
+            for name, own in methods.items()
+        ),
+        f"{len(lengths)} test utterances; the prompts of {result['n_prompts_seen']} are known to "
+        f"occur in training. {result['within_two_deviations']:.0%} of the errors lie within two of "
+        "the stated standard deviations.",
+    )
+    report.table(
+        [
+            {"": key} | {c: own[key] for c, own in methods[model.method]["columns"].items()}
+            for key in ("rmse", "correlation")
+        ]
+    )
+    shown = slice(min(lengths[0], round(_SHOWN_SECONDS / model.front_end.step)))
+    curves = truth[shown], estimates[model.method][shown], deviations[shown]
+    report.figure(
+        _plot(*curves, model.sensors, model.front_end.step),
+        f"{test.examples[0].utterance.id}, the first test utterance, in mm.",
+    )
+    return result
+
+
+def _errors(
+    estimates: Array, truth: Array, utterances: Array, columns: Sequence[str]
+) -> dict[str, Any]:
+    rmse, correlations = measure_errors(estimates, truth)
+    # The mean of several RMSEs, to first order, as a ratio of sums over utterances.
+    shares = np.nan_to_num((estimates - truth) ** 2 / (2 * rmse) + rmse / 2)
+    sums, counts = (
+        np.bincount(utterances, own.sum(axis=1)) for own in (shares, np.isfinite(truth))
+    )
+    correlations = np.where(np.ptp(estimates, axis=0) > 0, correlations, np.nan)
+    return {
+        "rmse": rmse.mean(),
+        "rmse_interval": ratio_interval(sums, counts),
+        "correlation": correlations.mean(),
+        "columns": {
+            name: {"rmse": error, "correlation": r}
+            for name, error, r in zip(columns, rmse, correlations, strict=True)
+        },
+    }
+
+
+def _plot(
+    truth: Array, path: Array, deviations: Array, sensors: Sequence[str], step: float
+) -> Figure:
+    figure, times = new_figure(WIDTH + 1, 0.8 * len(sensors) + 0.7), frame_centres(len(path), step)
+    axes = figure.subplots(len(sensors), 2, sharex=True, squeeze=False)
+    for ax, measured, own, sd in zip(axes.flat, truth.T, path.T, deviations.T, strict=True):
+        band = one_axes(ax, 0, 0).fill_between(
+            times, own - sd, own + sd, color=PALETTE[0], alpha=0.2, lw=0
+        )
+        lines = [
+            *ax.plot(times, measured, color=INK, lw=1),
+            *ax.plot(times, own, color=PALETTE[0], lw=1),
+        ]
+    for ax, sensor in zip(axes[:, 0], sensors, strict=True):
+        ax.set_ylabel(sensor, **writing())
+    for top, bottom, name in zip(axes[0], axes[-1], ("front", "up"), strict=True):
+        top.set_title(name, **writing(9))
+        bottom.set_xlabel("time (s)", **writing())
+    add_legend(axes[0, 1], [*lines, band], ["measured", "estimated", "± 1 SD"])
+    return figure

@@ -1,0 +1,1 @@
+"""Articulation estimated from audio."""

@@ -1,0 +1,15 @@
+import pytest
+
+from artic.simulate.session import write_session
+
+TEXTS = [
+    "blue moon cat shop", "big dish need soup", "sad goose lemon tea", "black sheep got milk",
+    "ten pig eat gum", "cool man see map", "puppy keep bell", "duck sit top desk",
+    "clean shell not bad", "two kid do mop",
+]  # fmt: skip
+
+
+@pytest.fixture(scope="session")
+def two_speakers(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("information") / "corpus"
+    return write_session(folder, n_utterances=20, speakers=2, texts=TEXTS)
