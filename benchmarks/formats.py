@@ -65,6 +65,12 @@ def write_ag501_text(path: Path, seconds: float) -> None:
     write_rows(path, "", form, simulate(seconds, 250, 16, 6).reshape(-1, 96))
 
 
+def write_mview_with_sound(path: Path, seconds: float) -> None:
+    """Write eight sensors at 100 Hz with sound at 22.05 kHz."""
+    audio = Audio(np.zeros(round(seconds * 22_050), np.float32), 22_050)
+    mview.write_mview(path, sweep(seconds, 100, 8), audio=audio)
+
+
 def write_ndi(path: Path, seconds: float) -> None:
     """Write eight sensors at 200 Hz, with states in words."""
     values = simulate(seconds, 200, 8, 8).astype(float)
@@ -103,6 +109,7 @@ CASES: list[tuple[str, str, Callable[[Path, float], object], str | None]] = [
     ),
     ("SSFF", "a.ssff", lambda p, s: ssff.write_ssff(p, sweep(s, 250, 16)), None),
     ("MVIEW", "a.mat", lambda p, s: mview.write_mview(p, sweep(s, 250, 16)), None),
+    ("MVIEW, sound", "a.mat", write_mview_with_sound, None),
     ("HDF5", "a.h5", lambda p, s: hdf5.write_hdf5(p, sweep(s, 250, 16)), None),
     ("AG501 text", "a.txt", write_ag501_text, "\t"),
     ("NDI Wave", "a.tsv", write_ndi, "\t"),
@@ -124,7 +131,9 @@ def best_times(jobs: list[Callable[[], object]], n_runs: int) -> list[float]:
     return best
 
 
-def compare(path: Path, separator: str | None) -> list[float]:
+def compare(
+    path: Path, separator: str | None, read: Callable[[Path], object] = artic.read_recording
+) -> list[float]:
     """Return the time of artic and that of the baseline."""
 
     def baseline() -> object:
@@ -132,7 +141,7 @@ def compare(path: Path, separator: str | None) -> list[float]:
             return pd.read_csv(path, sep=separator)
         return np.fromfile(path, np.uint8).copy()
 
-    return best_times([lambda: artic.read_recording(path), baseline], 2 if separator else 5)
+    return best_times([lambda: read(path), baseline], 2 if separator else 5)
 
 
 def time_command(*arguments: object) -> float:
@@ -177,6 +186,10 @@ def main() -> None:
             write(path, 10)
             row = f"{title:12}{size:6.0f}{ours:7.2f} s{theirs:8.2f} s{ours / theirs:7.2f}"
             print(f"{row}  {time_command('info', path):.2f} s", flush=True)
+        if not options.only or "AG501" in options.only:
+            write_ag501(path := Path(name) / "a.pos", 60 * options.minutes)
+            ours, theirs = compare(path, None, lambda path: artic.read_recording(path).orientations)
+            print(f"AG501 with orientations, which are computed on first use: {ours / theirs:.2f}")
         if not options.only or "corpus" in options.only:
             time_corpus(Path(name))
 

@@ -1,6 +1,6 @@
 """Sensor positions over time."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Any
@@ -110,6 +110,16 @@ class Recording(ReadOnlyArrays, Summarised):
         """A name like "tongue_tip_x" for each axis of each sensor; x is front, y left, z up."""
         return tuple(f"{sensor}_{LETTERS[axis]}" for sensor in self.sensors for axis in self.axes)
 
+    def with_orientations(self, compute: Callable[[], Array]) -> "Recording":
+        """Return a copy whose ``orientations`` are computed when they are first used.
+
+        Most jobs need only positions, and the sines would be a third of the time to read a sweep.
+        """
+        copy = replace(self)
+        del vars(copy)["orientations"]
+        vars(copy)["_compute_orientations"] = compute
+        return copy
+
     def select(self, sensors: Sequence[str]) -> "Recording":
         """Return a copy with only these sensors, in this order."""
         for sensor in sensors:
@@ -121,6 +131,15 @@ class Recording(ReadOnlyArrays, Summarised):
             sensors=tuple(sensors),
             references=tuple(name for name in self.references if name in sensors),
             **{name: values[:, index] for name, values in arrays.items() if values is not None},
+        )
+
+    def excerpt(self, first: int, stop: int) -> "Recording":
+        """Return the samples from ``first`` up to ``stop``, on the same clock."""
+        arrays = {name: getattr(self, name) for name in (*_PER_SENSOR, "head_error")}
+        return replace(
+            self,
+            start=self.start + first / self.rate,
+            **{name: values[first:stop] for name, values in arrays.items() if values is not None},
         )
 
     def midsagittal(self) -> Array:
@@ -164,6 +183,20 @@ class Recording(ReadOnlyArrays, Summarised):
             for row in self.describe_sensors()
         ]
         return Summary("Recording", facts, rows)
+
+
+class _Deferred:
+    """Stands in for the field that `Recording.with_orientations` took out of an instance."""
+
+    def __get__(self, recording: Recording | None, owner: type) -> Array | None:
+        if recording is None:
+            return None
+        values = vars(recording)["_compute_orientations"]()
+        values.flags.writeable = False
+        return vars(recording).setdefault("orientations", values)
+
+
+Recording.orientations = _Deferred()  # type: ignore[assignment]
 
 
 def _rounded(values: Array) -> list[float]:

@@ -13,7 +13,6 @@ from artic.core.errors import InputError
 from artic.core.files import read_bytes, write_bytes
 from artic.core.recording import ANATOMICAL, Recording
 from artic.core.track import Track
-from artic.ema_io.columns import unit_vectors
 from artic.ema_io.number_tables import Layout, read_columns, stack
 from artic.ema_io.records import count_records, read_blocks
 from artic.ema_io.stored import Stored
@@ -24,7 +23,7 @@ _AG500_CHANNELS = 12
 _AG501_CHANNELS = (8, 16, 24)
 _AG500_RATE = 200.0
 _AG501_RATE = 250.0
-_PROBE_SAMPLES = 2000
+_PROBE_SAMPLES = 500
 _MAX_HEADER = 2**20
 
 
@@ -124,17 +123,20 @@ def is_text_export(layout: Layout) -> bool:
 
 def read_text_export(path: Path, layout: Layout) -> Stored:
     """Read a sweep that Carstens' software exported as text."""
-    columns, _ = read_columns(path, layout, range(layout.n_columns))
-    filled = ~np.isnan(columns[0])
-    values = stack(columns, filled if filled.all() else np.asarray(~np.isnan(columns).all(axis=0)))
-    values = values.reshape(len(values), -1, _N_VALUES)
-    n_samples, n_channels, _ = values.shape
-    vectors = _has_unit_vectors(values[:_PROBE_SAMPLES], tolerance=0.02)
-    spans = (slice(first, first + 512) for first in range(0, n_samples, 512))
+    columns, _ = read_columns(path, layout, range(layout.n_columns), clocks=())
+    if np.isnan(columns[0]).any():  # Empty rows are no samples.
+        columns = list(stack(columns, np.asarray(~np.isnan(columns).all(axis=0))).T)
+    n_samples, n_channels = len(columns[0]), len(columns) // _N_VALUES
+
+    def block(first: int) -> tuple[slice, Array]:
+        rows = slice(first, first + _PROBE_SAMPLES)
+        return rows, stack([column[rows] for column in columns]).reshape(-1, n_channels, _N_VALUES)
+
+    vectors = _has_unit_vectors(block(0)[1], tolerance=0.02)
     names = tuple(name.casefold().removesuffix("_x") for name in layout.header[::_N_VALUES])
     is_ag500 = n_channels == _AG500_CHANNELS
     return replace(
-        _unpack(((rows, values[rows]) for rows in spans), n_samples, n_channels, vectors),
+        _unpack(map(block, range(0, n_samples, _PROBE_SAMPLES)), n_samples, n_channels, vectors),
         format="AG500 text" if is_ag500 else "AG501 text",
         rate=_AG500_RATE if is_ag500 else _AG501_RATE,
         rate_is_stated=False,
@@ -176,21 +178,29 @@ def _unpack(
     blocks: Iterable[tuple[slice, Array]], n_samples: int, n_channels: int, vectors: bool
 ) -> Stored:
     """Turn blocks of (time, channel, 7) values into arrays, with NaN where all seven are zero."""
-    positions, orientations = (np.empty((n_samples, n_channels, 3), np.float32) for _ in range(2))
-    fit_error = np.empty((n_samples, n_channels), np.float32)
+    shape = (n_samples, n_channels)
+    positions, fit_error = np.empty((*shape, 3), np.float32), np.empty(shape, np.float32)
+    turns = np.empty((*shape, 3) if vectors else (2, *shape), np.float32)
+    targets = [
+        *np.moveaxis(positions, 2, 0),
+        *(np.moveaxis(turns, 2, 0) if vectors else turns),
+        fit_error,
+    ]
+    flat = [target.reshape(-1) for target in targets]
     for rows, block in blocks:
         values = np.ascontiguousarray(block.reshape(-1, _N_VALUES).T)
         with np.errstate(all="ignore"):
-            present = (values != 0).any(axis=0) & np.isfinite(values[:3]).all(axis=0)
-            one = present.astype(np.float32)
-            one /= one  # NaN where the sample is missing
-            along = values[3:6] if vectors else unit_vectors(values[3], values[4])
-            for axis in range(3):
-                np.multiply(values[axis], one, out=positions[rows].reshape(-1, 3)[:, axis])
-                np.multiply(along[axis], one, out=orientations[rows].reshape(-1, 3)[:, axis])
-            np.multiply(values[6 if vectors else 5], one, out=fit_error[rows].reshape(-1))
-    axes = ("left", "back", "up") if vectors else ANATOMICAL
-    return Stored("", positions, None, "mm", axes, orientations=orientations, fit_error=fit_error)
+            # One where the sample is there, and NaN where it is all zero or not finite.
+            one = (np.bitwise_or.reduce(values.view(np.uint32)) << 1 != 0).astype(np.float32)
+            total = values[0] + values[1] + values[2]
+            one /= one + (total - total)
+            span = slice(rows.start * n_channels, rows.start * n_channels + len(one))
+            for source, target in zip(values, flat, strict=False):
+                np.multiply(source, one, out=target[span])
+    stored = Stored("", positions, None, "mm", ANATOMICAL, fit_error=fit_error)
+    if vectors:
+        return replace(stored, axes=("left", "back", "up"), orientations=turns)
+    return replace(stored, angles=turns)
 
 
 def _has_unit_vectors(values: Array, tolerance: float = 1e-4) -> bool:
@@ -214,7 +224,7 @@ def _check_headerless(path: Path, values: Array) -> None:
     """Refuse other data whose size happens to fit."""
     if not _looks_like_positions(values):
         raise InputError(f"{path} does not hold AG500 positions. Check where the file came from.")
-    flat = _finite(values[:200]).astype(float)
+    flat = _finite(values[:100]).astype(float)
 
     def roughness(n_channels: int) -> float:
         width = n_channels * _N_VALUES

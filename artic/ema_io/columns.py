@@ -61,12 +61,10 @@ class Columns:
                 return None
             return take(indices).reshape(-1, len(self.sensors), len(parts))
 
-        positions, orientations = part(*self.axes), None
+        positions, orientations, angles = part(*self.axes), None, None
         assert positions is not None
-        if len(self.axes) == 3:
-            orientations = part("ox", "oy", "oz")
-            if orientations is None and (angles := part("phi", "theta")) is not None:
-                orientations = np.stack(unit_vectors(angles[..., 0], angles[..., 1]), axis=2)
+        if len(self.axes) == 3 and (orientations := part("ox", "oy", "oz")) is None:
+            angles = part("phi", "theta")
         rms = part("rms")
         return Stored(
             name,
@@ -76,16 +74,9 @@ class Columns:
             self.axes if self.axes[0] in LETTERS else None,
             sensors=tuple(self.sensors),
             orientations=orientations,
+            angles=None if angles is None else np.moveaxis(angles, 2, 0),
             fit_error=None if rms is None else rms[..., 0],
         )
-
-
-def unit_vectors(azimuth: Array, elevation: Array) -> list[Array]:
-    """Return x, y and z of the direction that two angles in degrees give."""
-    with np.errstate(invalid="ignore"):
-        azimuth, elevation = azimuth * (np.pi / 180), elevation * (np.pi / 180)
-        level = np.cos(elevation)
-        return [level * np.cos(azimuth), level * np.sin(azimuth), np.sin(elevation)]
 
 
 def split_unit(name: str) -> tuple[str, str]:

@@ -183,7 +183,9 @@ def _open_frames(path: Path, header: Header) -> tuple[Callable[[], Array], _Take
         wanted = np.array(channels, int) + header.n_leading
         with np.errstate(invalid="ignore"):
             for rows, block in read_blocks(path, header.size, header.n_frames, record):
-                times[rows], values[rows] = block[:, 0], block[:, wanted]
+                times[rows] = block[:, 0]
+                # With "wrap", numpy neither checks the indices nor buffers the result.
+                np.asarray(block, np.float32).take(wanted, 1, values[rows], "wrap")
                 if header.n_leading > 1 and not block[:, 1].all():
                     values[rows][block[:, 1] == 0] = np.nan
         return values

@@ -1,5 +1,6 @@
 """Kaldi's archives (``.ark``) of matrices, and the script files (``.scp``) that index them."""
 
+import os
 import re
 import struct
 from collections.abc import Iterable, Iterator
@@ -81,7 +82,7 @@ def _read_script(path: Path) -> dict[str, Place]:
         )
         # Kaldi counts from its working folder; a copied data folder has its archive beside it.
         candidates = (Path(name), path.parent / name, path.parent / Path(name).name)
-        archive = next((file for file in candidates if file.is_file()), candidates[0])
+        archive = next(filter(os.path.isfile, candidates), candidates[0])
         places[words[0]] = Place(archive, int(offset))
     return places
 

@@ -83,8 +83,8 @@ def read_table(path: Path, layout: Layout, session: Session) -> Stored:
     )
     columns = named or _described(path, layout.n_columns, session)
     wanted = sorted({*(i for found in columns.sensors.values() for i in found.values())})
-    wanted += [] if columns.time is None else [columns.time]
-    read = dict(zip(wanted, read_columns(path, layout, wanted)[0], strict=True))
+    wanted += (clocks := [] if columns.time is None else [columns.time])
+    read = dict(zip(wanted, read_columns(path, layout, wanted, clocks=clocks)[0], strict=True))
     filled = np.zeros(len(read[wanted[0]]), bool)
     for values in reversed(read.values()):
         if (filled := filled | ~np.isnan(values)).all():
@@ -106,7 +106,7 @@ def read_table(path: Path, layout: Layout, session: Session) -> Stored:
 def _from_array(path: Path, values: Array, session: Session, name: str) -> Stored:
     if values.ndim == 3 and values.shape[2] in (2, 3) and not session.matrix:
         with np.errstate(over="ignore"):
-            return Stored(name, mask_partial(values.astype(np.float32)), None, None, None)
+            return Stored(name, mask_partial(values.astype(np.float32, "C")), None, None, None)
     if values.ndim not in (2, 3) or not values.size:
         raise InputError(f"{path} holds an array of shape {values.shape}. Save (time, column).")
     values = values.reshape(len(values), -1)
@@ -116,7 +116,7 @@ def _from_array(path: Path, values: Array, session: Session, name: str) -> Store
         taken = np.empty((len(values), len(which)), np.float32)
         with np.errstate(all="ignore"):
             for first in range(0, len(values), 1024):
-                taken[first : first + 1024] = values[first : first + 1024, which]
+                taken[first : first + 1024] = values[first : first + 1024].take(which, axis=1)
         return taken
 
     times = None if columns.time is None else values[:, columns.time]
@@ -185,7 +185,9 @@ def _read_tidy(
 ) -> Stored:
     import pandas as pd
 
-    (times, *columns), (sensors,) = read_columns(path, layout, [time, *axes], [sensor])
+    (times, *columns), (sensors,) = read_columns(
+        path, layout, [time, *axes], [sensor], clocks=[time]
+    )
     keep = ~np.isnan(times) & (sensors.codes >= 0)
     spellings, names = pd.factorize(np.array([n.strip() for n in sensors.categories], object))
     which, order = pd.factorize(spellings[sensors.codes[keep]])

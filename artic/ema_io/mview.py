@@ -22,6 +22,7 @@ from artic.ema_io.stored import ASSUMED, DEVICE, Stored, mask_partial
 OUR_FIELD = "ARTIC"
 _PARTS = {"audio": rb"(?i)audio", "labels": rb"(PHONES|WORDS)\0", "transcript": rb"SENTENCE\0"}
 _UP_SECOND = ("front", "up", "right")
+_BLOCK = 2000
 _MAX_MAT_BYTES = 2**31
 _Signal = dict[str, Any]
 
@@ -52,11 +53,16 @@ def read_mview(path: Path) -> Stored:
         if any(min(3, array.shape[1]) != n_axes for array in arrays):
             raise InputError(f"{path} mixes sensors in 2-D and in 3-D. Save them in two files.")
         positions = np.empty((n_samples, len(arrays), n_axes), np.float32)
-        for index, array in enumerate(arrays):
-            positions[: len(array), index], positions[len(array) :, index] = (
-                array[:, :n_axes],
-                np.nan,
-            )
+        padded = (
+            np.pad(a * 1.0, ((0, n_samples - len(a)), (0, 0)), constant_values=np.nan)
+            if len(a) < n_samples
+            else a
+            for a in arrays
+        )
+        columns = [array[:, :n_axes].T for array in padded]
+        for first in range(0, n_samples, _BLOCK):
+            block = np.concatenate([column[:, first : first + _BLOCK] for column in columns])
+            positions.reshape(n_samples, -1)[first : first + _BLOCK] = block.T
         axes = ANATOMICAL if n_axes == 3 else MIDSAGITTAL
         stored = Stored("MVIEW", mask_partial(positions), rates[0], "mm", axes, sensors=names)
         if isinstance(ours := signals[0].get(OUR_FIELD), dict):

@@ -37,7 +37,9 @@ def read_ndi(path: Path, layout: Layout) -> Stored:
         fields = [first + offset for first in firsts for offset in range(2, _N_PER_SENSOR)]
     if not sensors:
         raise InputError(f"{path} is an NDI Wave file without sensors. Export it again.")
-    (times, frames, *columns), verdicts = read_columns(path, layout, [0, counter, *fields], states)
+    (times, frames, *columns), verdicts = read_columns(
+        path, layout, [0, counter, *fields], states, clocks=[0, counter]
+    )
     timed = ~np.isnan(times)
     timed[1:] &= (frames[1:] != frames[:-1]) | (times[1:] != times[:-1])  # A row written twice.
     values = stack(columns).reshape(len(times), len(sensors), 7)

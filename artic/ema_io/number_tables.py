@@ -4,7 +4,9 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -35,6 +37,8 @@ class Layout:
         The names of the columns; none if the table has no header.
     rows
         The cells of the first few rows of numbers.
+    is_padded
+        Whether there may be more white space than the separator.
     """
 
     encoding: str
@@ -43,6 +47,7 @@ class Layout:
     n_skipped: int
     header: tuple[str, ...]
     rows: tuple[tuple[str, ...], ...]
+    is_padded: bool = True
 
     @property
     def n_columns(self) -> int:
@@ -78,16 +83,29 @@ def find_layout(path: Path, *, n_bytes: int = 2**16) -> Layout | None:
     if separator == _SPACES and header and not header[0]:
         header = header[1:]
     commas = any("," in cell and _NUMBER.fullmatch(cell) for row in first for cell in row) or (
-        separator != "," and any(re.search(r"\d,\d", line) for line in lines[len(above) :])
+        separator != ","
+        and any("," in line and re.search(r"\d,\d", line) for line in lines[len(above) :])
     )
     header = header if len(header) > 1 else ()
-    return Layout(encoding, separator, "," if commas else ".", len(above), header, first)
+    text = "\n".join(["", *lines[len(above) :], ""])
+    pads = ("\n ", " \n", "  ", "\t") if separator == _SPACES else ("\n ", f"{separator} ")
+    # NDI's lone blank column is never read.
+    padded = any(pad in text.replace("\t \t", "\t\t") for pad in pads)
+    return Layout(encoding, separator, "," if commas else ".", len(above), header, first, padded)
 
 
 def read_columns(
-    path: Path, layout: Layout, numbers: Sequence[int], texts: Sequence[int] = ()
+    path: Path,
+    layout: Layout,
+    numbers: Sequence[int],
+    texts: Sequence[int] = (),
+    *,
+    clocks: Sequence[int] = (0,),
 ) -> tuple[list[Array], list[Any]]:
-    """Return some columns as numbers, with NaN in empty cells, and others as categories."""
+    """Return some columns as numbers, with NaN in empty cells, and others as categories.
+
+    Numbers are float32, except in the columns that are ``clocks``.
+    """
     import pandas as pd
 
     width = max(*map(len, (layout.header, *layout.rows)), *(i + 1 for i in (*numbers, *texts)))
@@ -96,25 +114,31 @@ def read_columns(
     spellings = {
         form for text in _MISSING for form in (text, text.upper(), text.title(), "NaN", "-nan")
     }
-    try:
-        frame = pd.read_csv(
-            path,
-            sep=layout.separator,
-            decimal=layout.decimal,
-            encoding=layout.encoding,
-            encoding_errors="replace",
-            compression=None,
-            skiprows=layout.n_skipped,
-            skipinitialspace=True,
-            header=None,
-            names=range(width),
-            usecols=[*numbers, *texts] if texts else None,
-            dtype=dict.fromkeys(numbers, float) | dict.fromkeys([*texts, *unused], "category"),
-            keep_default_na=False,
-            na_values={i: sorted(spellings) if i not in texts else [""] for i in range(width)},
-        )
-    except (ValueError, TypeError) as error:
-        raise _find_fault(path, layout, numbers, width, str(error)) from None
+    kinds = {index: np.float64 if index in clocks else np.float32 for index in numbers}
+    parse = partial(
+        pd.read_csv,
+        path,
+        decimal=layout.decimal,
+        encoding=layout.encoding,
+        encoding_errors="replace",
+        compression=None,
+        skiprows=layout.n_skipped,
+        header=None,
+        names=range(width),
+        usecols=[*numbers, *texts] if texts else None,
+        dtype={**kinds, **dict.fromkeys([*texts, *unused], "category")},
+        keep_default_na=False,
+        na_values={i: sorted(spellings) if i not in texts else [""] for i in range(width)},
+    )
+    frame = None
+    with np.errstate(over="ignore"):
+        if not layout.is_padded:  # pandas is half as fast when it has to skip spaces.
+            with suppress(ValueError, TypeError):
+                frame = parse(sep=" " if layout.separator == _SPACES else layout.separator)
+        try:
+            frame = parse(sep=layout.separator, skipinitialspace=True) if frame is None else frame
+        except (ValueError, TypeError) as error:
+            raise _find_fault(path, layout, numbers, width, str(error)) from None
     columns = [frame[index].to_numpy() for index in numbers]
     if layout.separator == _SPACES and np.isnan(columns[-1]).any():
         _check_widths(path, layout)
@@ -126,10 +150,9 @@ def stack(columns: Sequence[Array], keep: Array | None = None) -> Array:
     """Return columns side by side as (row, column) float32, with only the rows to ``keep``."""
     values = np.empty((len(columns[0]), len(columns)), np.float32)
     with np.errstate(over="ignore"):
-        for first in range(0, len(values), 4096):
-            rows = slice(first, first + 4096)
-            for index, column in enumerate(columns):
-                values[rows, index] = column[rows]
+        for first in range(0, len(values), 8192):
+            rows = slice(first, first + 8192)
+            values[rows] = np.array([column[rows] for column in columns], np.float32).T
     return values if keep is None or keep.all() else values[keep]
 
 

@@ -75,7 +75,8 @@ def read_outline(path: PathLike) -> Array:
     if kind == "ssff" and ssff.holds(path) == "palate":
         points = read_recording(path).midsagittal()[:, 0]
     elif kind in ("mview", "matlab"):
-        points = np.asarray(matlab.read_variables(path).get("pal", ()))
+        found = matlab.read_variables(path).get("pal")
+        points = found.copy() if isinstance(found, np.ndarray) else np.empty(0)
         if points.ndim != 2 or points.shape[1] not in (2, 3) or points.dtype.kind not in "fiu":
             raise InputError(f"{path} has no variable pal with 2 or 3 columns. Name the palate.")
         if points.shape[1] == 3 and len(stated.axes or "xyz") == 3:

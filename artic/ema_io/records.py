@@ -8,7 +8,7 @@ import numpy as np
 from artic.core.arrays import Array
 from artic.core.errors import InputError
 
-_BLOCK_BYTES = 2**18
+_BLOCK_BYTES = 2**19
 
 
 def read_blocks(

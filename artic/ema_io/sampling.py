@@ -12,29 +12,32 @@ from artic.ema_io.stored import Stored
 
 MIN_RATE = 5.0
 _MAX_FILLING = 10
+_BLOCK = 2**14
 _MAX_JITTER = 0.45  # of a sampling period
 _MAX_COUNTER_SLIP = 0.025  # seconds
 
 
 class Grid(NamedTuple):
-    """Even sampling: the ``rate``, the ``start`` time, and the sample that each row gives."""
+    """Even sampling at a ``rate`` from a ``start``.
+
+    ``samples`` gives the sample of each row, unless the rows simply are the samples.
+    """
 
     rate: float
     start: float
-    positions: Array
+    samples: Array | None = None
 
     @property
     def n_dropped(self) -> int:
         """Number of samples that no row gives."""
-        return int(self.positions.max()) + 1 - len(self.positions)
+        return 0 if self.samples is None else int(self.samples.max()) + 1 - len(self.samples)
 
     def spread(self, values: Array) -> Array:
         """Return (row, ...) values as (time, ...), with NaN for dropped frames."""
-        if not self.n_dropped and (np.diff(self.positions) == 1).all():
+        if self.samples is None:
             return values
-        shape = (int(self.positions.max()) + 1, *values.shape[1:])
-        result = np.full(shape, np.nan, np.float32)
-        result[self.positions] = values
+        result = np.full((len(values) + self.n_dropped, *values.shape[1:]), np.nan, np.float32)
+        result[self.samples] = values
         return result
 
     def apply(self, stored: Stored) -> Stored:
@@ -44,6 +47,8 @@ class Grid(NamedTuple):
             for name in ("positions", "orientations", "rolls", "fit_error")
             if (values := getattr(stored, name)) is not None
         }
+        if stored.angles is not None and self.samples is not None:
+            arrays["angles"] = np.stack([self.spread(values) for values in stored.angles])
         history = (*stored.history, *self.history())
         return replace(stored, rate=self.rate, start=self.start, history=history, **arrays)
 
@@ -58,28 +63,28 @@ def find_grid(path: Path, times: Array, counter: Array | None = None) -> Grid:
     A device's frame ``counter``, where it agrees with the times, says which frames are absent.
     """
     times = np.asarray(times, float)
-    if len(times) < 2 or not np.abs(times).max() < 1e12 or times.min() == times.max():
+    if len(times) < 2 or not -1e12 < times.min() < times.max() < 1e12:
         raise InputError(
             f"{path} needs at least two samples, each with its own time. Check its time column."
         )
     if counter is not None and (grid := _by_counter(times, counter)):
         return grid
-    order = np.argsort(times, kind="stable") if (np.diff(times) < 0).any() else slice(None)
-    rising = times[order]
-    steps = np.diff(rising)
-    if not steps.all():
+    order, steps = None, np.diff(times)
+    if (shortest := steps.min()) < 0:
+        order = np.argsort(times)
+        shortest = (steps := np.diff(times := times[order])).min()
+    if shortest < 1e-9:
         raise InputError(
-            f"{path} has two rows for the time {rising[steps.argmin()]:g}. Keep one sweep in a "
+            f"{path} has two rows for the time {times[steps.argmin()]:g}. Keep one sweep in a "
             "file, and write its times with enough decimals."
         )
     index = np.arange(len(times), dtype=float)
-    if steps.max() > 1.75 * steps.min():
+    if steps.max() > 1.75 * shortest:
         period = steps[steps < 1.55 * np.quantile(steps, 0.25, method="lower")].mean()
         index[1:] = np.maximum(np.rint(steps / period), 1).cumsum()
-    rate = float(index[-1] / (rising[-1] - rising[0]))
-    errors = np.abs((rising - rising[0]) * rate - index)
-    if not (errors.max() < _MAX_JITTER and index[-1] < _MAX_FILLING * len(times) + 10_000):
-        worst = rising[np.abs(steps - np.median(steps)).argmax()]
+    rate = float(index[-1] / (times[-1] - times[0]))
+    if not ((error := _misfit(times, index, rate)) < _MAX_JITTER and _can_fill(index)):
+        worst = times[np.abs(steps - np.median(steps)).argmax()]
         raise InputError(
             f"{path} has samples that are unevenly spaced in time, most of all after {worst:g} s. "
             "Correct its times, or resample it."
@@ -89,12 +94,25 @@ def find_grid(path: Path, times: Array, counter: Array | None = None) -> Grid:
             f"{path} would have {rate:.3g} samples a second, so its times are not seconds. "
             'Write seconds, or head the column "time (ms)".'
         )
-    positions = np.empty(len(times), np.int64)
-    positions[order] = index
     # A whole rate is taken if the rounding of the times cannot tell it from the measured one.
-    off = np.abs((rising - rising[0]) * round(rate) - index).max()
-    whole = off <= max(2.05 * errors.max(), 2e-7 * index[-1]) and off < _MAX_JITTER
-    return Grid(float(round(rate)) if whole else rate, float(rising[0]), positions)
+    slip = abs(round(rate) / rate - 1) * index[-1]
+    if slip <= min(max(2.05 * error, 2e-7 * index[-1]), _MAX_JITTER):
+        rate = float(round(rate))
+    if order is None and index[-1] == len(index) - 1:
+        return Grid(rate, float(times[0]))
+    return Grid(
+        rate, float(times[0]), (index if order is None else index[order.argsort()]).astype(np.int64)
+    )
+
+
+def _misfit(times: Array, index: Array, rate: float) -> float:
+    """Return the greatest distance of a time from its place on the grid, in samples."""
+    blocks = (slice(first, first + _BLOCK) for first in range(0, len(times), _BLOCK))
+    return max(float(np.abs((times[b] - times[0]) * rate - index[b]).max()) for b in blocks)
+
+
+def _can_fill(index: Array) -> bool:
+    return bool(index[-1] < _MAX_FILLING * len(index) + 10_000)
 
 
 def _by_counter(times: Array, counter: Array) -> Grid | None:
@@ -103,7 +121,7 @@ def _by_counter(times: Array, counter: Array) -> Grid | None:
         return None
     index = np.rint((counter - counter[0]) / np.quantile(steps, 0.25, method="lower"))
     rate = float(index[-1] / (times[-1] - times[0]))
-    agrees = np.abs(times - times[0] - index / rate).max() < _MAX_COUNTER_SLIP
-    if agrees and np.diff(index).all() and index[-1] < _MAX_FILLING * len(times) + 10_000:
-        return Grid(rate, float(times[0]), index.astype(np.int64))
-    return None
+    agrees = _misfit(times, index, rate) < _MAX_COUNTER_SLIP * rate
+    if not (agrees and np.diff(index).all() and _can_fill(index)):
+        return None
+    return Grid(rate, float(times[0]), None if index[-1] < len(index) else index.astype(np.int64))

@@ -220,13 +220,13 @@ def _read_sections(path: Path) -> _Sections:
                 raise InputError(f"{name} must be one section that starts with the line [{name}].")
             sections[name] = _read_section(name, table)
         return sections
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    except (ValueError, RecursionError) as error:
         raise InputError(
             f'{path} is not valid TOML: {error}. Lines look like 7 = "tongue_tip", in plain '
             "quotes, and paths have / between folders."
         ) from None
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
 
 
 def _key(typed: str) -> str:

@@ -145,7 +145,11 @@ def _take(path: Path, header: Header, channels: Sequence[int], kind: type[np.flo
     with np.errstate(all="ignore"):
         for rows, block in read_blocks(path, header.size, header.n_frames, header.record):
             if len(types) == 1:
-                values[rows] = block.view(header.record[0]).reshape(len(block), -1)[:, channels]
+                values[rows] = (
+                    block.view(header.record[0])
+                    .reshape(len(block), -1)
+                    .take(channels, 1, mode="wrap")
+                )
             else:
                 values[rows] = np.column_stack([block[str(index)] for index in channels])
     return values

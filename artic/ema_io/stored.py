@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,7 @@ DEVICE = ("x", "y", "z")
 ASSUMED = "assumed"
 """The first word of a step in a recording's history that rests on what is usual."""
 MAX_SENSORS = 1024
+_BLOCK = 2**14
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +30,8 @@ class Stored:
     ----------
     positions, orientations, rolls
         (time, sensor, stored axis), NaN where missing. They may be changed in place.
+    angles
+        (2, time, sensor) azimuth and elevation in degrees, which stand for ``orientations``.
     rate_is_stated
         Tells a rate that is in the file from one that is only usual.
     is_ours
@@ -48,6 +52,7 @@ class Stored:
     fit_error: Array | None = None
     history: tuple[str, ...] = ()
     rolls: Array | None = None
+    angles: Array | None = None
     is_ours: bool = False
     is_part: bool = False
 
@@ -98,7 +103,7 @@ def to_recording(path: Path, stored: Stored, session: Session) -> Recording:
         for vectors in (stored.orientations, stored.rolls)
     )
     sensors = _sensor_names(path, stored, session)
-    return Recording(
+    recording = Recording(
         positions=reorient(stored.positions, directions, MM_PER_UNIT[unit]),
         rate=float(rate),
         sensors=sensors,
@@ -111,6 +116,9 @@ def to_recording(path: Path, stored: Stored, session: Session) -> Recording:
         history=tuple(history),
         anatomical=axes != DEVICE,
     )
+    if stored.angles is None:
+        return recording
+    return replace(recording.with_orientations(partial(_from_angles, stored.angles, directions)))
 
 
 def with_session(path: Path, recording: Recording, session: Session) -> Recording:
@@ -127,27 +135,50 @@ def with_session(path: Path, recording: Recording, session: Session) -> Recordin
 
 
 def reorient(vectors: Array, directions: Sequence[str], scale: float) -> Array:
-    """Return (..., stored axis) vectors as scaled float32 on the axes front, (left,) up."""
+    """Return (time, ..., stored axis) vectors as scaled float32 on the axes front, (left,) up.
+
+    They are changed in place where their memory allows it.
+    """
     target = ANATOMICAL if len(directions) == 3 else MIDSAGITTAL
-    if tuple(directions) == target and scale == 1:
-        return np.ascontiguousarray(vectors, np.float32)
-    result = np.empty(vectors.shape, np.float32)
-    for first in range(0, len(vectors), 2048):  # Blocks stay in the cache between the axes.
-        source, block = vectors[first : first + 2048], result[first : first + 2048]
-        for column, axis in enumerate(directions):
-            name, sign = DIRECTIONS[axis]
-            np.multiply(source[..., column], sign * scale, out=block[..., target.index(name)])
-    return result
+    vectors = np.require(vectors, np.float32, ["C", "W"])
+    if (tuple(directions) == target and scale == 1) or not vectors.size:
+        return vectors
+    names, signs = zip(*(DIRECTIONS[axis] for axis in directions), strict=True)
+    order = [names.index(name) for name in target]
+    rows = vectors.reshape(-1, len(target))
+    factors = np.tile(np.float32(scale) * np.array(signs, np.float32)[order], (_BLOCK, 1))
+    with np.errstate(all="ignore"):
+        for first in range(0, len(rows), _BLOCK):
+            block = rows[first : first + _BLOCK]
+            if names != target:
+                for column, values in enumerate([block[:, index].copy() for index in order]):
+                    block[:, column] = values
+            block *= factors[: len(block)]
+    return vectors
 
 
 def mask_partial(positions: Array) -> Array:
     """Make every axis of a sample NaN where one is not a finite number; in place."""
     with np.errstate(all="ignore"):
-        for first in range(0, len(positions), 2048):
-            block = positions[first : first + 2048]
+        for first in range(0, len(positions), 4096):
+            block = positions[first : first + 4096]
             if not np.isfinite(block).all():
-                block += sum(np.moveaxis(block * 0, -1, 0))[..., None]  # type: ignore[index]
+                axes = np.moveaxis(block, -1, 0)
+                axes += sum(values * 0 for values in axes)
     return positions
+
+
+def _from_angles(angles: Array, directions: Sequence[str]) -> Array:
+    vectors = np.empty((*angles.shape[1:], 3), np.float32)
+    pairs, rows = angles.reshape(2, -1), vectors.reshape(-1, 3)
+    with np.errstate(invalid="ignore"):
+        for first in range(0, len(rows), _BLOCK):
+            azimuth, elevation = pairs[:, first : first + _BLOCK] * (np.pi / 180)
+            block, level = rows[first : first + _BLOCK], np.cos(elevation)
+            np.multiply(level, np.cos(azimuth), out=block[:, 0])
+            np.multiply(level, np.sin(azimuth), out=block[:, 1])
+            block[:, 2] = np.sin(elevation)
+    return reorient(vectors, directions, 1.0)
 
 
 def _sensor_names(path: Path, stored: Stored, session: Session) -> tuple[str, ...]:

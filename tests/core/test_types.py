@@ -15,6 +15,8 @@ def test_a_recording_selects_and_describes_its_sensors():
     recording = Recording(positions, 100, ("<nose>", "TT"), fit_error=positions[..., 0])
     assert speech_sensors(recording) == ("TT",)
     np.testing.assert_array_equal(recording.select(["TT"]).fit_error[:, 0], [np.nan, 9, 15, 21])
+    late = recording.excerpt(2, 4)
+    assert (late.start, late.fit_error.tolist()) == (0.02, [[12, 15], [18, 21]])
     row = recording.describe_sensors()[1]
     assert (row["role"], row["n_missing"]) == ("tongue_tip", 1)
     assert (row["mean_mm"], row["range_mm"]) == ([15, 16, 17], [12, 12, 12])

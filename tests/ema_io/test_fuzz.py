@@ -47,8 +47,7 @@ TEXTS = {
     "palate.csv": "front,up\n1,2\n-30,15\n",
     "session.toml": '[ema]\nrate = 200\naxes = ["up"]\n[sensors]\n1 = "a"\n[filters]\ntt = 20\n',
 }
-# The containers of MATLAB files are parsed by scipy and h5py.
-OURS = [name for name in files.SAMPLES if "mview" not in name and ".mat" not in name]
+OURS = [name for name in files.SAMPLES if name != "mview 7.3"]  # That is parsed by h5py.
 
 
 def damage(data, rng):

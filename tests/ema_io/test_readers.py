@@ -4,12 +4,14 @@ import numpy as np
 import pytest
 from ema_io import sample_files as files
 from ema_io.sample_files import SAMPLES, put
+from scipy.io import savemat
 from scipy.spatial.transform import Rotation
 
 from artic.core.errors import InputError
 from artic.ema_io.articulation import read_recording, read_track
 from artic.ema_io.audio import read_audio
 from artic.ema_io.labels import read_labels
+from artic.ema_io.matlab import read_variables
 from artic.ema_io.mview import read_sentence
 
 every_format = pytest.mark.parametrize("make", SAMPLES.values(), ids=SAMPLES)
@@ -232,3 +234,19 @@ def test_sound_is_read_by_content_and_a_cut_one_is_refused(tmp_path):
         np.testing.assert_array_equal(read_audio(path).samples, files.tone(0.2))
         with pytest.raises(InputError, match=r"a\.wav"):
             read_audio(put(path, path.read_bytes()[:-1500]))
+
+
+@pytest.mark.parametrize("compress", [False, True])
+def test_matlab_variables_as_scipy_wrote_them(compress, tmp_path):
+    cube = np.arange(24, dtype=np.int16).reshape(2, 3, 4)
+    nested = {"word": "\u0283\u00e9", "n": 3.5, "none": np.empty((0, 0))}
+    cell = np.array(["a", 2.0], object)
+    savemat(
+        tmp_path / "a.mat",
+        {"cube": cube, "z": 1j, "nested": nested, "cell": cell},
+        do_compression=compress,
+    )
+    found = read_variables(tmp_path / "a.mat")
+    np.testing.assert_array_equal(found["cube"], cube, strict=True)
+    assert (found["nested"]["word"], found["nested"]["n"]) == (nested["word"], 3.5)
+    assert (found["nested"]["none"].size, found["cell"]) == (0, ["a", 2.0])
