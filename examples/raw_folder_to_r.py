@@ -10,14 +10,14 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from artic import Utterance, sessions
+import artic
 from artic.ema_io.carstens import write_ag500
 from artic.kinematics.rigid import Rigid
 from artic.simulate.session import write_session
 from artic.simulate.speakers import Speaker
 
 
-def spoil(utterance: Utterance, number: int) -> None:
+def spoil(utterance: artic.Utterance, number: int) -> None:
     """Let the head nod, and give every third sweep a spike and a dropout."""
     sweep = utterance.read_recording()
     nod = np.outer(5 * np.sin(2 * sweep.times + number), [0, 1, 0])
@@ -37,12 +37,12 @@ def main(work: Path) -> None:
     for number, utterance in enumerate(raw):
         spoil(utterance, number)
 
-    check = sessions.check_corpus(work / "raw", work / "check")
+    check = artic.check_corpus(work / "raw", work / "check")
     print(f"Flags: {check.counts}. See {check.report}.")
 
-    sessions.clean_corpus(work / "raw", work / "clean")
+    artic.clean_corpus(work / "raw", work / "clean")
 
-    gestures = sessions.measure_corpus(
+    gestures = artic.measure_corpus(
         work / "clean",
         work / "gestures.csv",
         signals=["p,b,m=lip_aperture", "t,d=tongue_tip_degree"],
@@ -50,9 +50,9 @@ def main(work: Path) -> None:
     )
     print(f"Tokens: {len(gestures.rows)}. Failed: {gestures.failures}.")
     measures = ["closing_duration", "closing_peak_speed", "closing_stiffness"]
-    print(gestures.table.groupby(["signal", "speaker"])[measures].median().round(2))
+    print(gestures.table.groupby(["signal", "speaker"])[measures].median().round(2).to_string())
 
-    print(f"Summaries: {sessions.summarise_corpus(work / 'clean', work / 'summary').report}")
+    print(f"Summaries: {artic.summarise_corpus(work / 'clean', work / 'summary').report}")
     print(f'In R: d <- subset(read.csv("{(work / "gestures.csv").as_posix()}"), status == "ok")')
 
 

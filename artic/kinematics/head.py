@@ -267,7 +267,7 @@ def _find_loose(points: Array, template: HeadTemplate, rate: float) -> Array:
 
 
 def _is_still(points: Array, template: HeadTemplate, part: float, within: float) -> bool | None:
-    """Tell whether, for this part of the time, the references are on the template; None if unseen."""
+    """Tell whether the references are on the template for this part of the time, if seen."""
     n_kinds = 1 if len(template.references) > 2 else points.shape[1]
     away = length(points[:, :n_kinds] - template.points[:n_kinds])
     away[:, 1:] /= 5  # Orientations are noisier than positions.

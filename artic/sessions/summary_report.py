@@ -32,6 +32,8 @@ def summary_report(
         )
         titles = {column: column.replace("_mm_s", " (mm/s)") for column in movement}
         shown = movement.dropna(axis=1, how="all").drop(columns="group").rename(columns=titles)
+        if (movement.articulator == movement.sensor).all():
+            shown = shown.drop(columns="articulator")
         report.table(shown.rename(columns=lambda title: title.replace("_", " ")), decimals=1)
     if len(variability := tables["variability"]):
         report.heading("Spatiotemporal index").paragraph(
