@@ -1,7 +1,7 @@
 """The command that trains a model."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -16,12 +16,21 @@ def train(
     corpus: CorpusPath,
     out: OutModel,
     model: Annotated[
-        str, typer.Option(metavar="KIND", help="hmm, triphone, sat, dbn-a, dbn-a2 or dbn-a3.")
+        str,
+        typer.Option(
+            metavar="KIND", help="hmm, triphone, sat, dbn-a, dbn-a2, dbn-a3 or inversion."
+        ),
     ] = "hmm",
     only: ListFile = None,
     lexicon: LexiconFile = None,
     features: Annotated[
-        str | None, typer.Option(metavar="NAME", help="mfcc (the default) or mfcc39.")
+        str | None, typer.Option(metavar="NAME", help="mfcc (the default), mfcc39 or ssl.")
+    ] = None,
+    encoder: Annotated[
+        str | None, typer.Option(metavar="NAME", help="For ssl: the encoder's name or folder.")
+    ] = None,
+    layers: Annotated[
+        str | None, typer.Option(metavar="N,N", help="For ssl: the encoder's layers.")
     ] = None,
     recipe: Annotated[
         str, typer.Option(metavar="NAME", help="best, or paper for the published method.")
@@ -59,13 +68,16 @@ def train(
     ignore_labels: Annotated[
         bool, typer.Option("--ignore-labels", help="Align transcripts even where labels exist.")
     ] = False,
+    method: Annotated[
+        str | None, typer.Option(metavar="NAME", help="For inversion: best, mixture or ridge.")
+    ] = None,
     seed: Annotated[
         int | None, typer.Option(metavar="N", help="For k-means and shuffling.")
     ] = None,
     jobs: Jobs = None,
 ) -> None:
     """Train a recogniser from phone labels, or from transcripts and a lexicon."""
-    trained = artic.train(
+    trained: Any = artic.train(
         corpus,
         model,
         out,
@@ -74,6 +86,8 @@ def train(
         recipe=recipe,
         jobs=jobs,
         features=features,
+        encoder=encoder,
+        layers=layers,
         gaussians=gaussians,
         states=states,
         topologies=topologies,
@@ -86,9 +100,13 @@ def train(
         hidden_passes=hidden_passes,
         loop_passes=loop_passes,
         use_labels=not ignore_labels,
+        method=method,
         seed=seed,
     )
-    print_model(out, trained.describe())
+    if model == "inversion":
+        print(f"Wrote {out}: {trained.summarise()}")
+    else:
+        print_model(out, trained.describe())
 
 
 def print_model(path: Path, facts: dict[str, object]) -> None:

@@ -58,6 +58,7 @@ class FrontEnd:
 
     def transform(self, static: Array) -> Array:
         """Return (time, dim) the frames to score."""
+        static = static.astype(np.float32, copy=False)
         frames = self.projection.apply(static) if self.projection else with_differences(static)
         return frames if self.warp is None else apply_warp(frames, self.warp)
 

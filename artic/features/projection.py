@@ -22,7 +22,9 @@ class Projection(ReadOnlyArrays):
     def apply(self, static: Array) -> Array:
         """Return (time, dim) the projection of (time, static) frames. The end frames repeat."""
         ends = np.clip(np.arange(-self.context, len(static) + self.context), 0, len(static) - 1)
-        windows = sliding_window_view(static[ends].ravel(), len(self.matrix))[:: static.shape[1]]
+        windows = sliding_window_view(
+            static[ends].ravel().astype(np.float32, copy=False), len(self.matrix)
+        )[:: static.shape[1]]
         frames = np.empty((len(static), self.matrix.shape[1]), np.float32)
         for start in range(0, len(static), _BLOCK):
             block = slice(start, start + _BLOCK)

@@ -32,6 +32,8 @@ class Liberties:
 
 
 TOLERANT = Liberties()
+HALTING = Liberties(pause=0.0, inner_pause=15.0)
+"""For learning from dysarthric speech, where a phone would otherwise swallow the gap beside it."""
 FLUENT = Liberties(inner_pause=inf, omission=inf)
 
 
@@ -40,6 +42,11 @@ class TranscriptGraph(NamedTuple):
 
     phones: PhoneGraph
     words: Array
+
+    @property
+    def omissions(self) -> Array:
+        """(arc,) which arcs leave a word out. If contexts crossed them, all words would meet."""
+        return (self.phones.phones == NO_PHONE) & (self.phones.sources > 0)
 
 
 def transcript_graph(

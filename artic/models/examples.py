@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
+import numpy as np
+
 from artic.core.arrays import Array
 from artic.core.corpus import Corpus, Utterance
 from artic.core.errors import InputError
@@ -16,6 +18,7 @@ from artic.features.movement import Movement, read_movement
 from artic.language.words import fingerprint
 
 T = TypeVar("T")
+_LARGE_BYTES = 2**29
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +72,12 @@ def check_some_left(n_left: int, corpus: Corpus, skipped: Iterable[Skip]) -> Non
 def read_examples(
     corpus: Corpus, front_end: FrontEnd, workers: Workers, *, use_labels: bool = True
 ) -> tuple[list[Example], list[Skip]]:
-    """Read the utterances that have audio, and phone labels or a transcript."""
+    """Read the utterances that have audio, and phone labels or a transcript.
+
+    The features of a large corpus, from about five hours, are kept in half precision.
+    """
+    paths = {utterance.audio.path for utterance in corpus if utterance.audio}
+    is_large = sum(path.stat().st_size for path in paths if path.is_file()) > _LARGE_BYTES
 
     def read(utterance: Utterance) -> Example:
         phones = utterance.read_phones() if use_labels and utterance.labels else None
@@ -85,7 +93,10 @@ def read_examples(
             if phones is None:
                 raise
             text = None  # Beside labels, the text only tells which prompts were seen.
-        return Example(utterance, *front_end.extract(utterance), phones, text)
+        static, duration = front_end.extract(utterance)
+        if is_large:
+            static = np.clip(static, -6e4, 6e4).astype(np.float16)
+        return Example(utterance, static, duration, phones, text)
 
     examples, skipped = for_each(read, corpus, workers, "Reading")
     check_some_left(len(examples), corpus, skipped)

@@ -11,7 +11,7 @@ from artic.core.skips import Skip, describe_skips
 from artic.core.workers import Workers
 from artic.features.front_end import FrontEnd
 from artic.language.lexicon import Lexicon
-from artic.language.transcript_graph import FLUENT
+from artic.language.transcript_graph import FLUENT, HALTING, TOLERANT
 from artic.models.engine.em import Trainer, update
 from artic.models.engine.hmms import left_to_right
 from artic.models.engine.update import Smoothing
@@ -30,12 +30,17 @@ _ROUGH = Recipe(gaussians=4, frames_per_gaussian=150, project=False, smoothing=_
 
 
 def label_from_transcripts(
-    examples: Sequence[Example], lexicon: Lexicon, front_end: FrontEnd, workers: Workers
+    examples: Sequence[Example],
+    lexicon: Lexicon,
+    front_end: FrontEnd,
+    workers: Workers,
+    silence_states: int | None = None,
 ) -> tuple[list[Example], list[Skip]]:
     """Give phones to every example that has only a transcript, or skip it.
 
     Where most of the speech has labels already, a model trained on those aligns the rest, so
-    that the two agree on the phones and on where they begin.
+    that the two agree on the phones and on where they begin. ``silence_states`` is as in
+    `Recipe`; such a silence also comes more freely inside words.
     """
     labelled = [example for example in examples if example.phones]
     texts = {e.utterance.id: e.text or "" for e in examples if not e.phones}
@@ -47,13 +52,16 @@ def label_from_transcripts(
         return labelled, [Skip("utterances with unknown words", str(error), len(texts))]
     examples = [e for e in examples if e.phones or e.utterance.id in words]
     lexicon = lexicon.select({word for each in words.values() for word in each})
-    trainer = Trainer(_SMOOTHING, workers)
+    trainer, rough = Trainer(_SMOOTHING, workers), replace(_ROUGH, silence_states=silence_states)
+    liberties = HALTING if silence_states else TOLERANT
 
     def rough_model(examples: Sequence[Example]) -> AcousticModel:
-        return grow_hmm(start_model(examples, front_end, _ROUGH, trainer), _ROUGH, trainer)
+        return grow_hmm(start_model(examples, front_end, rough, trainer), rough, trainer)
 
     def align(model: AcousticModel) -> tuple[list[Example], list[Skip]]:
-        aligned, failed = label_examples(Aligner(model, lexicon), examples, words, workers)
+        aligned, failed = label_examples(
+            Aligner(model, lexicon, liberties), examples, words, workers
+        )
         if not aligned:
             raise InputError(f"No transcript can be aligned.\n{describe_skips(failed)}")
         return aligned, failed

@@ -7,6 +7,7 @@ import numpy as np
 
 from artic.core.arrays import Array
 from artic.core.errors import InputError
+from artic.core.labels import is_silence
 from artic.core.skips import Skip, describe_skips
 from artic.features.front_end import FrontEnd
 from artic.features.projection import fit_projection
@@ -25,7 +26,7 @@ from artic.models.segments import (
     segment_batches,
     stack_frames,
 )
-from artic.models.topology.shapes import choose_topologies
+from artic.models.topology.shapes import Shape, choose_topologies
 
 MAX_PHONES = 1000
 
@@ -62,6 +63,11 @@ def start_model(
             "are words, name the tier of phones in session.toml."
         )
     topologies = choose_topologies(phones, recipe.states, recipe.topologies)
+    if recipe.silence_states:
+        silence = Shape("ergodic", recipe.silence_states).build()
+        topologies = [
+            silence if is_silence(p) else t for p, t in zip(phones, topologies, strict=True)
+        ]
     tokens, skipped = find_segments(examples, phones, front_end.step)
     least = np.array([topology.min_frames for topology in topologies])
     segments, n_widened, short = fit_lengths(tokens, least, phones, widen=recipe.widen)

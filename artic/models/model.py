@@ -24,11 +24,16 @@ NODES = ("state", "A", "Av", "Aa")
 
 @dataclass(frozen=True)
 class Search:
-    """How phones are decoded: the ``loop``, the ``weight`` of its logs, and nats for each phone."""
+    """How phones are decoded: the ``loop``, the ``weight`` of its logs, and nats for each phone.
+
+    ``word_weight`` and ``word_penalty`` are the same for words, where the model has its own.
+    """
 
     loop: str = "bigram"
     weight: float = 8.0
     penalty: float = -10.0
+    word_weight: float | None = None
+    word_penalty: float | None = None
 
     def __post_init__(self) -> None:
         check_choice("loop", self.loop, LOOPS)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from artic.core.workers import Workers
 from artic.language.lexicon import Lexicon
+from artic.language.transcript_graph import HALTING
 from artic.language.words import split_words
 from artic.models.examples import Example
 from artic.models.model import AcousticModel
@@ -24,7 +25,7 @@ class Transcripts:
         """Return the examples with new phones. Those that cannot be aligned keep their own."""
         aligned: dict[str, Example] = {}
         for speaker, own in by_speaker(examples).items() if self.words else ():
-            aligner = Aligner(model.for_speaker(speaker), self.lexicon)
+            aligner = Aligner(model.for_speaker(speaker), self.lexicon, HALTING)
             found, _ = label_examples(aligner, own, self.words, workers)
             aligned |= {example.utterance.id: example for example in found}
         return [aligned.get(example.utterance.id, example) for example in examples]

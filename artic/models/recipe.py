@@ -12,7 +12,8 @@ from artic.models.engine.update import Smoothing
 from artic.models.model import Search
 from artic.models.topology.shapes import ShapesLike
 
-KINDS = ("hmm", "dbn-a", "dbn-a2", "dbn-a3", "triphone", "sat")
+ACOUSTIC_KINDS = ("hmm", "triphone", "sat")
+KINDS = (*ACOUSTIC_KINDS, "dbn-a", "dbn-a2", "dbn-a3")
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,9 @@ class Recipe:
         The most that LDA keeps.
     states
         Of each phone.
+    silence_states
+        If given, silence is an ergodic model of so many states, in which breaths, clicks and
+        false starts may come in any order.
     topologies
         For "hmm", each phone's own: a file with lines like ``aa ergodic 5``, or a mapping.
     leaves, leaf_frames
@@ -62,11 +66,12 @@ class Recipe:
     kind: str = "hmm"
     features: str = "mfcc"
     encoder: str | None = None
-    layers: Sequence[int] | None = None
+    layers: Sequence[int] | str | None = None
     subtract_mean: bool = True
     project: bool = True
     dimensions: int = 42
     states: int = 3
+    silence_states: int | None = None
     topologies: ShapesLike = None
     leaves: int | None = None
     leaf_frames: int = 40
@@ -94,6 +99,11 @@ class Recipe:
         check_range("hidden_passes", self.hidden_passes, 0, 100)
         check_range("loop_passes", self.loop_passes, 0, 100)
         check_range("seed", self.seed, 0, 2**32 - 1)
+        check_range(
+            "silence_states", 1 if self.silence_states is None else self.silence_states, 1, 11
+        )
+        if self.silence_states and self.is_dbn:
+            raise InputError("A DBN's phones all have one topology. Leave silence_states out.")
         check_range("dimensions", self.dimensions, 1, 256)
         check_range("leaves", 1 if self.leaves is None else self.leaves, 1, 20_000)
         check_range("leaf_frames", self.leaf_frames, 1, np.inf)
@@ -165,7 +175,7 @@ def make_recipe(kind: str, name: str = "best", **options: Any) -> Recipe:
     if kind == "dbn-a3" or options.get("arc"):
         defaults["gaussians"] = 16
     if kind in ("triphone", "sat"):
-        defaults["frames_per_gaussian"] = 30
+        defaults |= {"frames_per_gaussian": 30, "silence_states": 5}
     if kind == "dbn-a2":  # Its three blocks are the static features and their two differences.
         defaults["project"] = False
     return replace(_NAMED[name], **defaults | options)

@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from artic.core.corpus import Corpus
 from artic.core.skips import Skip
 from artic.core.workers import Workers
 from artic.language.lexicon import LexiconLike, read_lexicon
+from artic.language.transcript_graph import HALTING
 from artic.models.engine.em import Trainer
 from artic.models.engine.update import Smoothing
 from artic.models.examples import Example, check_some_left, read_examples
@@ -34,12 +37,14 @@ def read_transcribed(
 ) -> TrainingData:
     """Read a corpus with a model's features, and align with that model what has no labels."""
     examples, skipped = read_examples(corpus, model.front_end, workers)
-    transcripts = Transcripts()
+    silent = {e.utterance.id for e in examples if np.ptp(e.static, axis=0).max() < 1e-3}
+    skipped += [Skip("utterances that are silent", name) for name in sorted(silent)]
+    examples, transcripts = [e for e in examples if e.utterance.id not in silent], Transcripts()
     if texts := {e.utterance.id: e.text or "" for e in examples if not e.phones}:
         known = read_lexicon(model.lexicon if lexicon is None else lexicon)
         words, unknown = look_up(texts, known)
         transcripts = find_transcripts(examples, known)
-        aligner = Aligner(model, transcripts.lexicon)
+        aligner = Aligner(model, transcripts.lexicon, HALTING)
         examples = [e for e in examples if e.phones or e.utterance.id in words]
         examples, failed = label_examples(aligner, examples, words, workers)
         skipped += unknown + failed

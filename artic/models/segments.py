@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from typing import cast
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from artic.models.examples import Example
 from artic.models.model import AcousticModel
 
 _BATCH_FRAMES = 10_000
+_PORTION = 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,10 +46,15 @@ class Segments(ReadOnlyArrays):
         """The frames of every token, token after token."""
         return ranges(self.starts, self.lengths)
 
-    def select(self, tokens: Array) -> "Segments":
+    def select(self, tokens: Array | slice) -> "Segments":
         """Return some tokens, given by mask or by index."""
         names = ("phones", "starts", "lengths", "examples")
         return replace(self, **{name: getattr(self, name)[tokens] for name in names})
+
+    def portions(self) -> Iterator[tuple[slice, "Segments"]]:
+        """Yield runs of tokens that are short enough for arrays over their frames."""
+        for start in range(0, len(self.phones), _PORTION):
+            yield slice(start, start + _PORTION), self.select(slice(start, start + _PORTION))
 
     def count_frames(self, n_phones: int) -> Array:
         """Return (phone,) the number of frames."""
@@ -71,11 +78,13 @@ class Segments(ReadOnlyArrays):
 
         The value is ``phone * n_parts + part``, or -1 outside every token.
         """
-        lengths = np.repeat(self.lengths, self.lengths)
-        within = self.rows - np.repeat(self.starts, self.lengths)
         classes = np.full(self.offsets[-1], -1, np.int32)
-        parts = (2 * within + 1) * n_parts // (2 * lengths)
-        classes[self.rows] = np.repeat(self.phones, self.lengths) * n_parts + parts
+        for _, some in self.portions():
+            lengths, rows = np.repeat(some.lengths, some.lengths), some.rows
+            parts = (
+                (2 * (rows - np.repeat(some.starts, some.lengths)) + 1) * n_parts // (2 * lengths)
+            )
+            classes[rows] = np.repeat(some.phones, some.lengths) * n_parts + parts
         return np.split(classes, self.offsets[1:-1])
 
 
@@ -84,15 +93,15 @@ def find_segments(
 ) -> tuple[Segments, list[Skip]]:
     """Turn the examples' labels into frames. Labels that are not among ``phones`` are skipped."""
     index = {phone: number for number, phone in enumerate(phones)}
-    tokens = [(i, token) for i, example in enumerate(examples) for token in example.phones or ()]
+    tokens = [token for example in examples for token in example.phones or ()]
     offsets = offsets_of([len(example.static) for example in examples])
-    owners = np.array([owner for owner, _ in tokens], np.int64)
-    numbers = np.array([index.get(token.label, -1) for _, token in tokens], np.int64)
-    bounds = frame_at(np.reshape([token[:2] for _, token in tokens], (-1, 2)), step)
+    owners = np.repeat(np.arange(len(examples)), [len(e.phones or ()) for e in examples])
+    numbers = np.array([index.get(token.label, -1) for token in tokens], np.int64)
+    bounds = frame_at(np.column_stack([[t.start for t in tokens], [t.end for t in tokens]]), step)
     outside = (bounds[:, 0] > np.diff(offsets)[owners]) | (bounds[:, 1] < 0)
     bounds = np.clip(bounds, 0, np.diff(offsets)[owners, None])
     starts, lengths = offsets[owners] + bounds[:, 0], bounds[:, 1] - bounds[:, 0]
-    unknown = Counter(token.label for _, token in tokens if token.label not in index)
+    unknown = Counter(token.label for token in tokens if token.label not in index)
     late = Counter(examples[owner].utterance.id for owner in owners[outside])
     skipped = [Skip("segments of phones that the model lacks", *item) for item in unknown.items()]
     skipped += [Skip("segments outside their audio", *item) for item in late.items()]
@@ -132,13 +141,36 @@ def model_segments(
 
 
 def stack_frames(examples: Sequence[Example], front_end: FrontEnd) -> Array:
-    """Return (time, dim) the frames of all examples, one after another."""
+    """Return (time, dim) the frames of all examples, one after another, in their precision."""
     offsets = offsets_of([len(example.static) for example in examples])
     dim = front_end.transform(examples[0].static[:1]).shape[1]
-    frames = np.empty((offsets[-1], dim), np.float32)
+    frames = np.empty(
+        (offsets[-1], dim), np.float16 if examples[0].static.dtype == np.float16 else np.float32
+    )
     for start, example in zip(offsets, examples, strict=False):
         frames[start : start + len(example.static)] = front_end.transform(example.static)
     return frames
+
+
+class _Rows:
+    """Rows of an array that are copied out only as they are read."""
+
+    def __init__(self, frames: Array, rows: Array) -> None:
+        self._frames, self._rows = frames, rows.astype(np.uint32)
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __getitem__(self, part: slice | Array) -> Array:
+        return self._frames[self._rows[part]].astype(np.float32)
+
+    def __array__(self, *_: object, **__: object) -> Array:
+        return self[:]
+
+
+def take_rows(frames: Array, rows: Array) -> Array:
+    """Return the frames of a batch. Those of a large corpus can only be measured and indexed."""
+    return cast("Array", _Rows(frames, rows)) if frames.dtype == np.float16 else frames[rows]
 
 
 def group_tokens(segments: Segments, kinds: Array | None = None) -> Iterator[tuple[int, Segments]]:
@@ -171,6 +203,6 @@ def group_by_model(segments: Segments, hmms: Hmms) -> Iterator[tuple[Graph, Segm
 def segment_batches(segments: Segments, frames: Array, hmms: Hmms) -> list[Batch]:
     """Return the groups of `group_by_model` as batches, in which only the state is hidden."""
     return [
-        Batch(graph, frames[group.rows], group.lengths)
+        Batch(graph, take_rows(frames, group.rows), group.lengths)
         for graph, group in group_by_model(segments, hmms)
     ]

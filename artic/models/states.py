@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from artic.models.engine.graph import Graph, compile_graph
 from artic.models.engine.hmms import Hmms, left_to_right
 from artic.models.engine.inference import Batch, viterbi
 from artic.models.engine.scorer import Scorer
-from artic.models.segments import Segments, group_by_model
+from artic.models.segments import Segments, group_by_model, take_rows
 
 _BLOCK = 8192
 _ONE_STATE = (left_to_right(1, 0.5),)
@@ -53,11 +54,11 @@ def align_states(hmms: Hmms, segments: Segments, frames: Array, workers: Workers
 
 def rows_by_state(states: Array) -> Iterator[tuple[int, Array]]:
     """Yield each state with its frames' indices, a common state in several portions."""
+    ends = np.cumsum(np.bincount(states + 1)).tolist()
     order = np.argsort(states, kind="stable")
-    for rows in np.split(order, np.flatnonzero(np.diff(states[order])) + 1):
-        if len(rows) and (state := int(states[rows[0]])) >= 0:
-            for start in range(0, len(rows), _BLOCK):
-                yield state, rows[start : start + _BLOCK]
+    for state, (first, end) in enumerate(pairwise(ends)):
+        for start in range(first, end, _BLOCK):
+            yield state, order[start : min(start + _BLOCK, end)]
 
 
 def as_mixtures(emissions: Emissions) -> Hmms:
@@ -69,7 +70,7 @@ def state_batches(emissions: Emissions, states: Array, frames: Array) -> Sequenc
     """Return a batch for each state, in which only the component is hidden."""
     graph = compile_graph(phone_sequence([0]), as_mixtures(emissions))
     return [
-        Batch(replace(graph, states=np.array([state])), frames[rows])
+        Batch(replace(graph, states=np.array([state])), take_rows(frames, rows))
         for state, rows in rows_by_state(states)
     ]
 

@@ -3,9 +3,10 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 from artic.core.corpus import Corpus
+from artic.core.errors import check_choice
 from artic.core.files import PathLike
 from artic.core.skips import Skip, report_skips
 from artic.core.workers import Workers, start_workers
@@ -22,9 +23,12 @@ from artic.models.hmm import grow_hmm, start_model
 from artic.models.loop_passes import learn_exits
 from artic.models.model import AcousticModel, TrainingRecord
 from artic.models.realignment import Transcripts, find_transcripts
-from artic.models.recipe import Recipe, make_recipe
+from artic.models.recipe import KINDS, Recipe, make_recipe
 from artic.models.storage import check_destination, write_model
 from artic.models.triphones.building import grow_triphones
+
+if TYPE_CHECKING:
+    from artic.models.inversion.model import InversionModel
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +43,14 @@ class TrainingData:
     transcripts: Transcripts = field(default_factory=Transcripts)
 
 
+@overload
+def train(
+    corpus: CorpusLike, model: Literal["inversion"], out: PathLike | None = None, **options: Any
+) -> "InversionModel": ...
+@overload
+def train(
+    corpus: CorpusLike, model: str = "hmm", out: PathLike | None = None, **options: Any
+) -> AcousticModel: ...
 def train(
     corpus: CorpusLike,
     model: str = "hmm",
@@ -49,7 +61,7 @@ def train(
     recipe: str = "best",
     jobs: int | None = None,
     **options: Any,
-) -> AcousticModel:
+) -> "AcousticModel | InversionModel":
     """Train a recogniser. Utterances without phone labels are first aligned to their transcripts.
 
     Parameters
@@ -57,7 +69,8 @@ def train(
     model
         "hmm", or one of the DBNs of Rudzicz et al. (2012), which see articulation in training:
         "dbn-a", "dbn-a2" or "dbn-a3". "triphone" ties states by decision trees, and "sat"
-        also trains them speaker-adaptively.
+        also trains them speaker-adaptively. "inversion" is no recogniser: it estimates
+        articulation from audio, and its options are the fields of `InversionOptions`.
     out
         The model file to write.
     only
@@ -71,6 +84,12 @@ def train(
     **options
         Changes to the recipe: any field of `artic.models.recipe.Recipe`.
     """
+    check_choice("model", model, (*KINDS, "inversion"))
+    if model == "inversion":
+        from artic.models.inversion.training import train_inversion
+
+        options |= {"lexicon": lexicon, "recipe": None if recipe == "best" else recipe}
+        return train_inversion(corpus, out, only=only, jobs=jobs, **options)
     chosen = make_recipe(model, recipe, **options)
     check_destination(out)
     corpus = read_corpus(corpus, only=only)
@@ -95,7 +114,9 @@ def prepare(corpus: Corpus, recipe: Recipe, lexicon: LexiconLike, workers: Worke
     if n_unlabelled := sum(not example.phones for example in examples):
         n_labelled, known = len(examples) - n_unlabelled, read_lexicon(own)
         transcripts = find_transcripts(examples, known)
-        examples, failed = label_from_transcripts(examples, known, front_end, workers)
+        examples, failed = label_from_transcripts(
+            examples, known, front_end, workers, recipe.silence_states
+        )
         skipped += failed
         notes.append(f"Aligned transcripts with {known.name}: {len(examples) - n_labelled}")
     return TrainingData(examples, front_end, own, tuple(skipped), tuple(notes), transcripts)

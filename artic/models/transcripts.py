@@ -83,8 +83,9 @@ class Aligner:
 
     def align(self, name: str, words: Sequence[str], frames: Array, duration: float) -> Aligned:
         """Return the best alignment of (time, dim) frames."""
-        model, (phones, places) = self.model, self.graph(name, words)
-        route = best_route(model.hmms, compile_graph(phones, model.hmms), frames)
+        model, spoken = self.model, self.graph(name, words)
+        phones, places = spoken
+        route = best_route(model.hmms, compile_graph(phones, model.hmms, spoken.omissions), frames)
         if route is None:
             raise InputError(f"{name} is too short for its transcript. Check that they match.")
         places, step = places[route.arcs], model.front_end.step

@@ -24,7 +24,7 @@ from artic.models.states import align_states, find_targets
 
 Step = Callable[[AcousticModel, Sequence[Example], Workers], AcousticModel]
 
-MAP = Smoothing(mean=10.0, variance=50.0)
+MAP = Smoothing(mean=5.0, variance=50.0)
 
 
 def cmllr(model: AcousticModel, examples: Sequence[Example], workers: Workers) -> AcousticModel:

@@ -85,9 +85,8 @@ class _Builder:
         hmms, segments, width = self.model.hmms, self.segments, len(self.model.phones) + 1
         lefts, rights = segments.neighbours(width - 1)
         cells = np.full(len(self.states), -1, np.int32)
-        cells[segments.rows] = np.repeat(
-            (lefts * width + rights).astype(np.int32), segments.lengths
-        )
+        for tokens, some in segments.portions():
+            cells[some.rows] = np.repeat(lefts[tokens] * width + rights[tokens], some.lengths)
         cells += (hmms.roots * width**2).astype(np.int32)[self.states]
         cells[self.states < 0] = -1
         contexts = gather_contexts(self.frames, cells, (len(self.is_speech), width, width))

@@ -31,11 +31,12 @@ def sum_rows(values: Array, groups: Array, n_groups: int) -> Array:
 
 def gather_contexts(frames: Array, cells: Array, shape: tuple[int, int, int]) -> Contexts:
     """Sum the frames by their (time,) ``cells`` in a table of that shape; -1 leaves one out."""
+    seen = np.flatnonzero(np.bincount(cells + 1)[1:])
     order = np.argsort(cells, kind="stable")[np.count_nonzero(cells < 0) :]
-    seen, groups = np.unique(cells[order], return_inverse=True)
     moments = np.zeros((len(seen), 2 * frames.shape[1] + 1))
     for start in range(0, len(order), _BLOCK):
-        rows, own = order[start : start + _BLOCK], groups[start : start + _BLOCK]
+        rows = order[start : start + _BLOCK]
+        own = np.searchsorted(seen, cells[rows])
         firsts = np.flatnonzero(np.diff(own, prepend=-1))
         moments[own[firsts]] += np.add.reduceat(moments_of(frames[rows]), firsts)
     return Contexts(np.column_stack(np.unravel_index(seen, shape)), moments)
