@@ -4,7 +4,7 @@ import re
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
-from itertools import count, pairwise
+from itertools import count, pairwise, repeat
 from math import log
 from pathlib import Path
 
@@ -17,7 +17,7 @@ from artic.language.jsgf import Choice, Expansion, Reference, Repeat, Series, pa
 from artic.language.word_graph import NO_WORD, WordGraph
 from artic.language.words import split_words
 
-MAX_ARCS = 1_000_000
+MAX_PARTS = 2_000_000
 _JSGF = re.compile(r"^\s*#JSGF|<[^<>\s]+>\s*=", re.IGNORECASE | re.MULTILINE)
 _HEADING = re.compile(r"words|word ?list|phrases|prompts?|sentences|vocabulary")
 
@@ -47,15 +47,19 @@ def read_grammar(path: Grammar | PathLike, known: Container[str] = ()) -> Gramma
     """
     if isinstance(path, Grammar):
         return path
-    text, name = read_text(Path(path)), str(path)
+    return parse_grammar(read_text(Path(path)), str(path), known)
+
+
+def parse_grammar(text: str, name: str = "the grammar", known: Container[str] = ()) -> Grammar:
+    """As `read_grammar`, from a file's text."""
     if _JSGF.search(text):
         return _Builder(name, *parse_jsgf(name, text, known)).grammar
     if "\\data\\" in text:
-        raise InputError(f"{path} is an ARPA language model. Name it with --lm.")
+        raise InputError(f"{name} is an ARPA language model. Name it with --lm.")
     lines = [split_words(line, known) for line in text.split("\n") if line.lstrip()[:1] != "#"]
     phrases = [words for words in lines if words]
     if phrases and _HEADING.fullmatch(" ".join(phrases[0])) and phrases[0] not in phrases[1:]:
-        heading = Skip("headings", f"{path}: {' '.join(phrases.pop(0))!r}. Repeat it to keep it.")
+        heading = Skip("headings", f"{name}: {' '.join(phrases.pop(0))!r}. Repeat it to keep it.")
         return Grammar(list_grammar(phrases, name).network, name, (heading,))
     return list_grammar(phrases, name)
 
@@ -68,6 +72,18 @@ def list_grammar(phrases: Iterable[Sequence[str]], name: str = "the list") -> Gr
     return _Builder(name, {}, Choice(tuple((1.0, Series(words)) for words in distinct))).grammar
 
 
+def _size(part: Expansion, rules: Mapping[str, int]) -> int:
+    """Return the number of words, brackets and uses of rules, once every use is written out."""
+    if isinstance(part, str):
+        return 1
+    if isinstance(part, Reference):
+        return 1 + rules[part.name]
+    if isinstance(part, Repeat):
+        return 1 + _size(part.part, rules)
+    parts = part.parts if isinstance(part, Series) else (option for _, option in part.options)
+    return 1 + sum(map(_size, parts, repeat(rules)))
+
+
 class _Builder:
     """Lays out an expansion between junctions, a part at a time."""
 
@@ -76,13 +92,12 @@ class _Builder:
         self._junctions = count(4)
         self._arcs: list[tuple[int, int, str | None, float]] = [(0, 1, None, 0), (2, 3, None, 0)]
         self._pending: list[tuple[Expansion, int, int, float]] = [(top, 1, 2, 0.0)]
-        for n_parts in count():
-            if not self._pending:
-                break
-            if n_parts > 4 * MAX_ARCS or len(self._arcs) > MAX_ARCS:
-                raise InputError(
-                    f"{name} unfolds into more than {MAX_ARCS:,} words. Use a bigram instead."
-                )
+        sizes: dict[str, int] = {}
+        for rule, part in rules.items():
+            sizes[rule] = min(_size(part, sizes), MAX_PARTS)
+        if _size(top, sizes) > MAX_PARTS:
+            raise InputError(f"{name} unfolds into more than {MAX_PARTS:,} parts. Use a bigram.")
+        while self._pending:
             self._lay(*self._pending.pop())
         self.grammar = Grammar(self._graph(), name)
 

@@ -55,7 +55,7 @@ _TOKEN = re.compile(
 def parse_jsgf(
     name: str, text: str, known: Container[str] = ()
 ) -> tuple[dict[str, Expansion], Expansion]:
-    """Return a grammar's rules by name, and the choice among its public rules."""
+    """Return a grammar's rules, each after those that it uses, and the choice of public ones."""
     parser = _Parser(name, text, known)
     while parser.ahead:
         parser.statement()
@@ -67,7 +67,7 @@ def parse_jsgf(
                 "the spelling and letter case."
             )
     try:
-        TopologicalSorter(uses).prepare()
+        order = list(TopologicalSorter(uses).static_order())
     except CycleError as error:
         cycle = " uses ".join(f"<{rule}>" for rule in reversed(error.args[1]))
         raise InputError(
@@ -75,7 +75,9 @@ def parse_jsgf(
         ) from None
     if not parser.public:
         raise InputError(f"{name} has no public rule. Write 'public' before the sentence's rule.")
-    return rules, Choice(tuple((1.0, Reference(rule)) for rule in parser.public))
+    return {rule: rules[rule] for rule in order}, Choice(
+        tuple((1.0, Reference(rule)) for rule in parser.public)
+    )
 
 
 class _Parser:

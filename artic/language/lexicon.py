@@ -50,6 +50,11 @@ class Lexicon:
         return self.pronunciations[word]
 
     @property
+    def n_pronunciations(self) -> int:
+        """Of all words together."""
+        return sum(map(len, self.pronunciations.values()))
+
+    @property
     def phones(self) -> tuple[str, ...]:
         """Every phone that is used, sorted."""
         return tuple(sorted({p for ways in self.pronunciations.values() for w in ways for p in w}))

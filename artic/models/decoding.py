@@ -1,5 +1,6 @@
 """Recognition from audio alone."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Protocol
 
@@ -137,30 +138,16 @@ def decode_corpus(
 
     A speaker-adaptive model hears each new speaker twice: the first pass gives their transform.
     """
-    versions = {name: model.for_speaker(name, level) for name, level in corpus.speakers.items()}
+    quiet: dict[str, Hypothesis] = {}
+    if unit == "words":
+        from artic.models.words.quiet import find_quiet
 
-    def hear(utterance: Utterance) -> Hypothesis:
-        own = versions[utterance.speaker]
-        static, duration = own.front_end.extract(utterance)
-        if (hypothesis := decoder(own.front_end.transform(static), duration, own)) is None:
-            raise InputError(
-                f"{utterance.id} lasts {duration:.3f} s, too short to hold any {unit}. "
-                "Check the recording."
-            )
-        return hypothesis
-
-    heard, skipped = for_each(
-        hear, corpus, workers, "Decoding", "utterances that cannot be decoded"
-    )
+        quiet = find_quiet(corpus, workers)
+    spoken = replace(corpus, utterances=tuple(u for u in corpus if u.id not in quiet))
+    heard, skipped = _hear(first_pass(model, spoken, decoder, workers), spoken, decoder, workers)
+    heard = dict(sorted((heard | quiet).items()))
+    skipped += (Skip("recordings without speech (given no words)", name) for name in quiet)
     check_some_left(len(heard), corpus, skipped)
-    if new := [name for name, own in versions.items() if own.canonical is not None]:
-        from artic.models.adapt.first_pass import refine
-
-        for name in new:
-            spoken = corpus.select(u.id for u in corpus if u.speaker == name)
-            versions[name] = refine(versions[name], spoken, heard, workers)
-        again = [u for u in corpus if u.speaker in new and u.id in heard]
-        heard |= for_each(hear, again, workers, "Decoding again")[0]
     known = set(model.record.utterances)
     return Decoding(
         hypotheses=heard,
@@ -171,3 +158,37 @@ def decode_corpus(
         training_prompts=model.record.prompts,
         skipped=tuple(skipped),
     )
+
+
+def first_pass(
+    model: AcousticModel, corpus: Corpus, decoder: Decoder, workers: Workers
+) -> dict[str, AcousticModel]:
+    """Return each speaker's version of a model, decoding those whose transform is not known."""
+    versions = {name: model.for_speaker(name, level) for name, level in corpus.speakers.items()}
+    for name in [name for name, own in versions.items() if own.canonical is not None]:
+        from artic.models.adapt.first_pass import refine
+
+        spoken = corpus.select(u.id for u in corpus if u.speaker == name)
+        heard, _ = _hear(versions, spoken, decoder, workers, f"Getting to know {name}")
+        versions[name] = refine(versions[name], spoken, heard, workers)
+    return versions
+
+
+def _hear(
+    versions: Mapping[str, AcousticModel],
+    corpus: Corpus,
+    decoder: Decoder,
+    workers: Workers,
+    description: str = "Decoding",
+) -> tuple[dict[str, Hypothesis], list[Skip]]:
+    def hear(utterance: Utterance) -> Hypothesis:
+        own = versions[utterance.speaker]
+        static, duration = own.front_end.extract(utterance)
+        if (hypothesis := decoder(own.front_end.transform(static), duration, own)) is None:
+            raise InputError(
+                f"{utterance.id} lasts {duration:.3f} s, too short for anything that may be said. "
+                "Check the recording."
+            )
+        return hypothesis
+
+    return for_each(hear, corpus, workers, description, "utterances that cannot be decoded")

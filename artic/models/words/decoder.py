@@ -34,23 +34,32 @@ class WordSearch:
         The factor on the language model's logs, and the cost of each word.
     beam, max_active
         How far behind the best a path may fall, and how many nodes are followed at most.
-        An infinite beam lifts both limits.
+        By default the beam grows with the cost of a word. An infinite one lifts both limits.
     pause, inner_pause
         The cost of a silence between words, and inside a word.
+    noise
+        Silence never scores more than this behind a frame's best state, so that it can take in
+        breaths, false starts and other sounds that are no words.
     """
 
-    weight: float = 30.0
-    penalty: float = 20.0
-    beam: float = 300.0
-    max_active: int = 4000
+    weight: float = 40.0
+    penalty: float = 10.0
+    beam: float | None = None
+    max_active: int = 3000
     pause: float = 0.0
-    inner_pause: float = inf
+    inner_pause: float = 80.0
+    noise: float = 17.0
 
     def __post_init__(self) -> None:
         check_range("weight", self.weight, 0, 1000)
         check_range("penalty", self.penalty, -1000, 1000)
-        check_range("beam", self.beam, 1, inf)
+        check_range("beam", self.width, 1, inf)
         check_range("max_active", self.max_active, 1, inf)
+
+    @property
+    def width(self) -> float:
+        """The beam that is used."""
+        return 80 + 9 * self.weight + max(self.penalty, 0) if self.beam is None else self.beam
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,12 +153,25 @@ class WordDecoder:
         self, hmms: Hmms, blocks: Callable[[], Iterable[Array]], n_frames: int
     ) -> Found | None:
         """Search the scores that ``blocks()`` yields, more widely if no path reaches the end."""
-        beam, max_active = self.search.beam, self.search.max_active
+        beam, max_active = self.search.width, self.search.max_active
         for widening in (1, 4, inf) if beam < inf else (1,):
             limit = min(max_active * widening, 2**31)
-            if found := self.beam_search.run(hmms, blocks(), n_frames, beam * widening, int(limit)):
+            scores = map(self._allow_noise, blocks())
+            if found := self.beam_search.run(hmms, scores, n_frames, beam * widening, int(limit)):
                 return found
         return None
+
+    def _allow_noise(self, scores: Array) -> Array:
+        scores, silent = np.array(scores, np.float32, order="C"), self._silent_columns
+        floors = scores.max(axis=1, keepdims=True) - self.search.noise
+        scores[:, silent] = np.maximum(scores[:, silent], floors)
+        return scores
+
+    @cached_property
+    def _silent_columns(self) -> Array:
+        hmms = self.model.hmms
+        phones = hmms.state_phones[hmms.roots[self.beam_search.states]]
+        return np.flatnonzero(phones == self.model.silence)
 
     def _words(self, found: Found) -> tuple[str, ...]:
         marks = self.spelling.words[found.route.arcs]

@@ -37,4 +37,6 @@ def word_decoder(
 
 def choose_word_search(model: AcousticModel, **changes: float | None) -> WordSearch:
     """Return the search that suits a model, with the changes that are not None."""
-    return WordSearch(**{name: value for name, value in changes.items() if value is not None})  # type: ignore[arg-type]
+    own = {"weight": model.search.word_weight, "penalty": model.search.word_penalty}
+    options = [*own.items(), *changes.items()]
+    return WordSearch(**{name: value for name, value in options if value is not None})  # type: ignore[arg-type]
