@@ -70,24 +70,24 @@ def train_on_codes(
     code_sizes
         (stream, phone) the number of codes.
     """
-    n_codes, prior = int(code_sizes.max()), None
+    n_codes = int(code_sizes.max())
     hmms = _with_codes(single, code_sizes[: 3 if recipe.kind == "dbn-a2" else 1], n_codes)
     hmms = trainer.run(hmms, batches, _OBSERVED_PASSES - 1)
     if recipe.is_tied:
-        hmms = prior = tie_cells(hmms, batches, code_sizes)
+        hmms = tie_cells(hmms, batches, code_sizes)
         batches = [replace(b, codes=as_cells(np.asarray(b.codes), n_codes)) for b in batches]
 
-    def last_pass(hmms: Hmms, batches: Sequence[Batch], prior: Hmms | None) -> tuple[Hmms, Array]:
+    def last_pass(hmms: Hmms, batches: Sequence[Batch]) -> tuple[Hmms, Array]:
         statistics = trainer.expect(hmms, batches)
         counts = np.bincount(hmms.emissions.streams[0].states, statistics.moments[0][:, -1]) + 1e-3
-        hmms = update(hmms, statistics, trainer.smoothing, prior)
+        hmms = update(hmms, statistics, trainer.smoothing)
         shares = (counts / counts.sum()).reshape(len(hmms.sizes), -1)
         return refit_network(hmms, statistics, parents, n_codes), shares
 
-    hmms, shares = last_pass(hmms, batches, prior)
+    hmms, shares = last_pass(hmms, batches)
     hidden = [replace(batch, codes=None) for batch in batches]
     for _ in range(recipe.hidden_passes):
-        hmms, shares = last_pass(hmms, hidden, prior)
+        hmms, shares = last_pass(hmms, hidden)
     if recipe.arc:
         hmms = add_arc(hmms, batches, trainer)
     return hmms, shares

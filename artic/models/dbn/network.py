@@ -97,8 +97,13 @@ def fit_tables(parents: Parents, counts: Array) -> list[Array]:
         for node, own in enumerate(parents, 1)
     ]
     network = build_network(parents, np.full(len(counts), 1 / len(counts)), uniform)
-    network.fit(np.argwhere(counts > 0), sample_weight=counts[counts > 0].astype(np.float32))
-    tables = [node.probs[0].detach().numpy().astype(float) for node in network.distributions[1:]]
+    tables = []
+    for node, own in enumerate(parents, 1):
+        # A node sees only its parents, so the other nodes are summed out: far fewer rows.
+        family = np.einsum(counts, range(counts.ndim), [*own, node])
+        distribution, seen = network.distributions[node], family > 0
+        distribution.fit(np.argwhere(seen)[..., None], family[seen].astype(np.float32))
+        tables.append(distribution.probs[0].detach().numpy().astype(float))
     return [table / table.sum(axis=-1, keepdims=True) for table in tables]
 
 
