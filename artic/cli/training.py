@@ -24,7 +24,12 @@ def train(
     only: ListFile = None,
     lexicon: LexiconFile = None,
     features: Annotated[
-        str | None, typer.Option(metavar="NAME", help="mfcc (the default), mfcc39 or ssl.")
+        str | None,
+        typer.Option(
+            metavar="NAME|PATH",
+            help="mfcc (the default), mfcc39, ssl (a pretrained encoder, downloaded once), or a "
+            "folder or Kaldi archive of precomputed features.",
+        ),
     ] = None,
     encoder: Annotated[
         str | None, typer.Option(metavar="NAME", help="For ssl: the encoder's name or folder.")

@@ -7,10 +7,13 @@ import numpy as np
 
 from artic.core.arrays import Array
 from artic.core.corpus import Utterance
-from artic.core.frames import frame_at, frame_centres
 from artic.features.mfcc import MFCC_42, with_differences
 from artic.features.projection import Projection
+from artic.features.reduction import resample
 from artic.features.sources import Source
+
+# Wider static features are principal components, largest first, and are meant for LDA.
+_MOST_PLAIN = 32
 
 
 class Sound(NamedTuple):
@@ -59,7 +62,10 @@ class FrontEnd:
     def transform(self, static: Array) -> Array:
         """Return (time, dim) the frames to score."""
         static = static.astype(np.float32, copy=False)
-        frames = self.projection.apply(static) if self.projection else with_differences(static)
+        if self.projection:
+            frames = self.projection.apply(static)
+        else:
+            frames = with_differences(static[:, :_MOST_PLAIN])
         return frames if self.warp is None else apply_warp(frames, self.warp)
 
     def describe(self) -> str:
@@ -75,17 +81,3 @@ def apply_warp(frames: Array, warp: Array) -> Array:
     """Return (time, dim) frames after a (dim + 1, dim) affine map."""
     warp = warp.astype(np.float32)
     return frames @ warp[:-1] + warp[-1]
-
-
-def resample(static: Array, duration: float, old_step: float, step: float) -> Array:
-    """Return (time, static) frames at another step, interpolated between the nearest two.
-
-    >>> resample(np.arange(4.0)[:, None], 0.04, 0.01, 0.02).ravel().tolist()
-    [0.5, 2.5]
-    """
-    if step == old_step:
-        return static
-    centres = frame_centres(max(int(frame_at(duration, step)), 1), step)
-    places = np.clip(centres / old_step - 0.5, 0, len(static) - 1)
-    low, share = places.astype(np.int64), (places % 1).astype(np.float32)[:, None]
-    return (1 - share) * static[low] + share * static[np.minimum(low + 1, len(static) - 1)]

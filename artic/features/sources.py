@@ -3,16 +3,22 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
+from statistics import median_low
 from typing import Protocol
 
 from artic.core.arrays import Array
 from artic.core.corpus import Corpus, Utterance
-from artic.core.errors import InputError, check_choice
+from artic.core.errors import InputError
+from artic.core.files import PathLike
+from artic.core.workers import Workers
 from artic.features.mfcc import MFCC_39, MFCC_42
 from artic.features.projection import Projection
+from artic.features.reduction import read_sample
 
 _MFCCS = {"mfcc": MFCC_42, "mfcc39": MFCC_39}
 _RATE_SAMPLE = 9
+_FULL_RATE = 16_000
 
 
 class Source(Protocol):
@@ -33,15 +39,41 @@ class Source(Protocol):
 
 
 def choose_source(
-    corpus: Corpus, features: str, encoder: str | None = None, layers: Sequence[int] | None = None
+    corpus: Corpus,
+    features: PathLike,
+    encoder: str | None = None,
+    layers: Sequence[int] | str | None = None,
+    workers: Workers = Workers(),  # noqa: B008
 ) -> Source:
-    """Return the named features, over no wider a band than the corpus's audio has."""
-    check_choice("features", features, _MFCCS)
-    spoken, rates = [utterance for utterance in corpus if utterance.audio], []
-    for utterance in spoken[:: max(len(spoken) // _RATE_SAMPLE, 1)]:
-        with suppress(InputError):  # A file that cannot be read is reported in its turn.
-            rates.append(utterance.read_audio().rate)
-    source = _MFCCS[features]
-    if rates:
-        source = replace(source, high=min(source.high, sorted(rates)[(len(rates) - 1) // 2] / 2))
-    return source
+    """Return the named features, over no wider a band than the corpus's audio has.
+
+    Parameters
+    ----------
+    features
+        "mfcc", "mfcc39", "ssl" for a pretrained encoder, or the path of precomputed features.
+    encoder, layers
+        For "ssl": see `artic.features.encoder.fit_encoder`.
+    """
+    name = features.lower() if isinstance(features, str) else None
+    if name != "ssl" and (encoder is not None or layers is not None):
+        raise InputError("An encoder and its layers serve only --features ssl. Add that.")
+    if name in _MFCCS:
+        return replace(_MFCCS[name], high=min(_MFCCS[name].high, _usual_rate(corpus) / 2))
+    if name == "ssl":
+        from artic.features.encoder import fit_encoder
+
+        return fit_encoder(corpus, encoder, layers, _usual_rate(corpus), workers)
+    if not features or not (path := Path(features).expanduser()).exists():
+        raise InputError(
+            f"features must be one of {', '.join(_MFCCS)}, ssl, or a folder or Kaldi archive of "
+            f"precomputed features; got {str(features)!r}, which does not exist."
+        )
+    from artic.features.stored import fit_stored
+
+    return fit_stored(corpus, path, workers)
+
+
+def _usual_rate(corpus: Corpus) -> int:
+    with suppress(InputError):  # Files that cannot be read are reported in their turn.
+        return median_low(read_sample(corpus, lambda u: u.read_audio().rate, _RATE_SAMPLE))
+    return _FULL_RATE

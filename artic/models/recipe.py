@@ -23,7 +23,10 @@ class Recipe:
     Attributes
     ----------
     features
-        "mfcc" (13 cepstra and energy, 42 dimensions) or "mfcc39" (without energy).
+        "mfcc" (13 cepstra and energy, 42 dimensions), "mfcc39" (without energy), "ssl" (the
+        hidden layers of a pretrained encoder), or the path of precomputed features.
+    encoder, layers
+        For "ssl": a name on Hugging Face or a folder, and which of its layers.
     subtract_mean, project
         Whether each utterance's mean is removed, and whether LDA takes the place of differences.
     dimensions

@@ -12,12 +12,13 @@ from artic.core.skips import Skip, report_skips
 from artic.core.workers import Workers, start_workers
 from artic.ema_io.corpora.reading import CorpusLike, Selection, read_corpus
 from artic.features.front_end import FrontEnd
+from artic.features.mfcc import MfccSettings
 from artic.features.sources import choose_source
 from artic.language.lexicon import Lexicon, LexiconLike, read_lexicon
 from artic.language.words import fingerprint
 from artic.models.dbn.building import grow_dbn
 from artic.models.engine.em import Trainer
-from artic.models.examples import Example, add_movement, identify, read_examples
+from artic.models.examples import Example, add_movement, for_each, identify, read_examples
 from artic.models.flat_start import label_from_transcripts
 from artic.models.hmm import grow_hmm, start_model
 from artic.models.loop_passes import learn_exits
@@ -104,7 +105,7 @@ def train(
 def prepare(corpus: Corpus, recipe: Recipe, lexicon: LexiconLike, workers: Workers) -> TrainingData:
     """Read everything that a recipe needs, and align what has no labels."""
     own = None if lexicon is None else read_lexicon(lexicon)
-    source = choose_source(corpus, recipe.features, recipe.encoder, recipe.layers)
+    source = choose_source(corpus, recipe.features, recipe.encoder, recipe.layers, workers)
     front_end = FrontEnd(source, recipe.subtract_mean)
     examples, skipped = read_examples(corpus, front_end, workers, use_labels=recipe.use_labels)
     if recipe.is_dbn:
@@ -114,12 +115,29 @@ def prepare(corpus: Corpus, recipe: Recipe, lexicon: LexiconLike, workers: Worke
     if n_unlabelled := sum(not example.phones for example in examples):
         n_labelled, known = len(examples) - n_unlabelled, read_lexicon(own)
         transcripts = find_transcripts(examples, known)
-        examples, failed = label_from_transcripts(
-            examples, known, front_end, workers, recipe.silence_states
-        )
+        examples, failed = _label(corpus, examples, known, front_end, recipe, workers)
         skipped += failed
         notes.append(f"Aligned transcripts with {known.name}: {len(examples) - n_labelled}")
     return TrainingData(examples, front_end, own, tuple(skipped), tuple(notes), transcripts)
+
+
+def _label(
+    corpus: Corpus,
+    examples: Sequence[Example],
+    lexicon: Lexicon,
+    front_end: FrontEnd,
+    recipe: Recipe,
+    workers: Workers,
+) -> tuple[list[Example], list[Skip]]:
+    """Align transcripts, always with MFCCs: on an encoder's features a flat start goes astray."""
+    if isinstance(front_end.source, MfccSettings):
+        return label_from_transcripts(examples, lexicon, front_end, workers, recipe.silence_states)
+    plain = FrontEnd(choose_source(corpus, "mfcc"))
+    sounds, skipped = for_each(plain.extract, (e.utterance for e in examples), workers, "Reading")
+    own = {example.utterance.id: example for example in examples}
+    heard = [replace(own[name], static=sound.static) for name, sound in sounds.items()]
+    heard, failed = label_from_transcripts(heard, lexicon, plain, workers, recipe.silence_states)
+    return [replace(own[e.utterance.id], phones=e.phones) for e in heard], skipped + failed
 
 
 def fit_model(data: TrainingData, recipe: Recipe, workers: Workers) -> AcousticModel:

@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from artic.features.front_end import apply_warp, resample
+from artic.features.front_end import apply_warp
+from artic.features.reduction import resample
 from artic.models.adapt.cmllr import chain_warps, fit_cmllr, fit_mllt
 from artic.models.adapt.mllr import apply_mllr
 from artic.models.clustering import moments_of

@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from artic.core.labels import is_silence
-from artic.features.front_end import FrontEnd, resample
+from artic.features.front_end import FrontEnd
+from artic.features.reduction import resample
 from artic.models.examples import Example
 from artic.models.model import AcousticModel
 from artic.models.segments import model_segments
