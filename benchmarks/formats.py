@@ -8,9 +8,6 @@ The movement is simulated.
 """
 
 import argparse
-import os
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -18,6 +15,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from timing import time_artic
 
 import artic
 from artic.core.arrays import Array
@@ -144,17 +142,6 @@ def compare(
     return best_times([lambda: read(path), baseline], 2 if separator else 5)
 
 
-def time_command(*arguments: object) -> float:
-    """Return the least CPU time of a whole command."""
-    runs = []
-    for _ in range(3):
-        before = sum(os.times()[2:4])
-        command = [sys.executable, "-m", "artic", *map(str, arguments)]
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-        runs.append(sum(os.times()[2:4]) - before)
-    return min(runs)
-
-
 def time_corpus(folder: Path) -> None:
     """Print how long it takes to list a corpus, and to check its headers."""
     write_audio(folder / "one.wav", Audio(np.zeros(1600, np.float32), 16_000))
@@ -166,7 +153,7 @@ def time_corpus(folder: Path) -> None:
         for suffix in (".wav", ".pos", ".lab", ".txt"):
             (home / f"{number}{suffix}").hardlink_to(folder / f"one{suffix}")
     (listing,) = best_times([lambda: artic.read_corpus(folder / "corpus")], 3)
-    whole = time_command("info", folder / "corpus")
+    whole = time_artic("info", folder / "corpus", repeats=3).cpu
     print(f"{N_UTTERANCES} utterances: listed in {listing:.2f} s; artic info takes {whole:.2f} s")
 
 
@@ -185,7 +172,7 @@ def main() -> None:
             size, (ours, theirs) = path.stat().st_size / 1e6, compare(path, separator)
             write(path, 10)
             row = f"{title:12}{size:6.0f}{ours:7.2f} s{theirs:8.2f} s{ours / theirs:7.2f}"
-            print(f"{row}  {time_command('info', path):.2f} s", flush=True)
+            print(f"{row}  {time_artic('info', path, repeats=3).cpu:.2f} s", flush=True)
         if not options.only or "AG501" in options.only:
             write_ag501(path := Path(name) / "a.pos", 60 * options.minutes)
             ours, theirs = compare(path, None, lambda path: artic.read_recording(path).orientations)

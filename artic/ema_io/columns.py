@@ -105,9 +105,11 @@ def find_columns(path: Path, names: Sequence[str]) -> Columns | None:
         if not (match := _COLUMN.fullmatch(bare) or _JOINED.fullmatch(bare)):
             continue
         part = _PARTS[match[2].casefold()]
-        sensor = spellings.setdefault(match[1].casefold(), match[1])
+        # "tongue tip x" is tongue_tip_x in words.
+        given = match[1].replace(" ", "_") if bare[match.end(1)] == " " else match[1]
+        sensor = spellings.setdefault(given.casefold(), given)
         if part in sensors.get(sensor, ()):
-            sensor = match[1]  # TT and tt are two sensors after all.
+            sensor = given  # TT and tt are two sensors after all.
         if sensors.setdefault(sensor, {}).setdefault(part, index) != index:
             raise InputError(f"{path} has two columns named {name}. Give each its own name.")
         if part in ("x", "y", "z", *LETTERS):

@@ -48,7 +48,12 @@ def content_of(path: Path) -> str:
     is_grid = textgrid.is_textgrid("\n".join(lines)) or read_bytes(path, 32).startswith(
         textgrid.BINARY_MAGIC
     )
-    if is_grid or suffix in labels.SUFFIXES or label_rows.is_esps(lines):
+    if (
+        is_grid
+        or suffix in labels.SUFFIXES
+        or label_rows.is_esps(lines)
+        or label_rows.find_header(lines)
+    ):
         return "labels"
     if suffix == ".txt" and lines and (kind == "unknown" or re.match(r"0 \d+ \D+ \D", lines[0])):
         return "transcript"
@@ -59,6 +64,6 @@ def content_of(path: Path) -> str:
             for cell in row
         ):
             return "labels" if layout.n_columns < 7 else "recording"
-        if layout.n_columns == 2 or layout.header[:1] == ("front",):
+        if layout.n_columns == 2 or "up" in map(str.casefold, layout.header):
             return "outline"
     return "recording"

@@ -1,5 +1,6 @@
 """Label files with a row for each label: MOCHA, ESPS, TIMIT, HTK, Nemours and spreadsheets."""
 
+import csv
 import re
 from pathlib import Path
 from typing import NamedTuple
@@ -7,6 +8,8 @@ from typing import NamedTuple
 from artic.core.errors import InputError
 from artic.core.files import PathLike, read_text
 from artic.core.labels import Interval, Tier
+from artic.ema_io.columns import split_unit
+from artic.ema_io.tables import from_cell
 
 HTK_RATE = 10_000_000
 MLF_MAGIC = "#!MLF!#"
@@ -21,6 +24,14 @@ _LABEL_FIRST = [
     re.compile(rf'("[^"]*"|[^\s,;|]++){gap}"?({n})"?{gap}"?({n})"?[\s,;]*+') for n, gap in _FORMS
 ]
 _ESPS_ROW = re.compile(rf"({_NUMBER.format('[.,]')})(?:\s++-?\d++(?:\s++(.*))?)?")
+_HEADINGS = {
+    "start": r"(start|begin|onset)([ _]?time)?|[tx]min",
+    "end": r"(end|stop|offset)([ _]?time)?|[tx]max",
+    "label": r"label|text|phone(me)?|segment|word",
+    "tier": r"tier([ _]?name)?",
+}
+# A row whose first time is spoilt must not pass for a title.
+_SPOILT = re.compile(r'"?[-+.]?\d|[^\s,;]*+[\s,;]++\d++\.\d++[\s,;]++\S++$')
 
 
 class MlfEntry(NamedTuple):
@@ -63,9 +74,53 @@ def parse_rows(path: Path, lines: list[str]) -> Tier:
     for number, line in enumerate(lines, 1):
         if interval := parse(line):
             intervals.append(interval)
-        elif re.match(r'"?[-+.]?\d' if not intervals else r'[\s,;"]*+[^\s,;"#.]', line):
+        elif re.match(_SPOILT if not intervals else r'[\s,;"]*+[^\s,;"#.]', line):
             raise _bad_line(path, number, "start, end and label", line)
     return tuple(intervals)
+
+
+def find_header(lines: list[str]) -> tuple[int, str, dict[str, int]] | None:
+    """Return the line, separator and columns of a header that names start, end and label."""
+    for number, line in enumerate(lines[:20]):
+        if separator := next((mark for mark in "\t;|," if mark in line), None):
+            names = [split_unit(cell.strip(' "#').casefold())[0] for cell in line.split(separator)]
+            found = {
+                key: index
+                for key, pattern in _HEADINGS.items()
+                for index, name in reversed(list(enumerate(names)))
+                if re.fullmatch(pattern, name)
+            }
+            if found.keys() >= {"start", "end", "label"}:
+                return number, separator, found
+    return None
+
+
+def parse_table(path: Path, lines: list[str]) -> dict[str, Tier]:
+    """Return the tiers of a table whose header `find_header` knows, its columns in any order.
+
+    Times are in the file's own unit, unless the header says "ms".
+    """
+    first, separator, columns = find_header(lines) or (0, ",", {})
+    unit = split_unit(lines[first].split(separator)[columns["start"]].strip(' "'))[1]
+    scale = 1000 if unit in ("ms", "msec") else 1
+    reader = csv.reader(
+        [f"{line}\n" for line in lines[first + 1 :]], delimiter=separator, skipinitialspace=True
+    )
+    tiers: dict[str, list[Interval]] = {}
+    try:
+        for cells in reader:
+            if "".join(cells).strip() and not (cells[0].startswith("# ")):
+                row = {
+                    key: from_cell("".join(cells[i : i + 1]).strip()) for key, i in columns.items()
+                }
+                if reader.line_num == 1 and not re.search(r"\d", row["start"] + row["end"]):
+                    continue  # A row of units.
+                start, end = (_number(row[key]) / scale for key in ("start", "end"))
+                tiers.setdefault(row.get("tier", ""), []).append(Interval(start, end, row["label"]))
+    except (ValueError, csv.Error):
+        number = first + reader.line_num
+        raise _bad_line(path, number + 1, "start and end as numbers", lines[number]) from None
+    return {name: tuple(rows) for name, rows in tiers.items()}
 
 
 def read_mlf(path: PathLike) -> dict[str, MlfEntry]:

@@ -9,12 +9,14 @@ from pathlib import Path
 
 from artic.core.errors import InputError
 from artic.core.files import MAX_TEXT_BYTES, PathLike, decode, read_bytes
-from artic.core.labels import Interval, Labels, Tier, as_phones
+from artic.core.labels import Interval, Labels, Point, Tier, as_phones
 from artic.ema_io import label_rows, matlab, mview, textgrid
 from artic.ema_io.audio import AudioHeader, read_audio_header
 
 SUFFIXES = (".textgrid", ".phn", ".lab", ".seg", ".phones", ".trans", ".wrd")
 """Of the label files in a corpus, in the order in which they are asked for phones."""
+TABLE_SUFFIXES = (".csv", ".tsv")
+"""Of the files that hold labels only if their header says so."""
 OVERRUN = 0.25
 """Seconds by which labels may outlast their audio."""
 
@@ -33,7 +35,8 @@ def read_labels(
     ----------
     path
         A TextGrid, an MVIEW ``.mat`` file, an ESPS, HTK, TIMIT, MOCHA or Nemours file, or any
-        rows of start, end and label. Rows give the tier "phones", or in a ``.wrd`` file "words".
+        rows of start, end and label. Rows give the tier "phones", or in a ``.wrd`` file "words",
+        unless a column is headed "tier".
     audio
         The sound that the labels belong to. Its length shows whether whole numbers count samples
         or 100 ns. Without it, ``.phn`` and ``.wrd`` count samples at 16 kHz, ``.seg``
@@ -142,12 +145,17 @@ def _read(path: Path, audio: AudioHeader | None, sample_rates: tuple[int, ...]) 
     if textgrid.is_textgrid(text):
         return textgrid.parse_labels(path, text)
     lines = [line.strip() for line in text.split("\n")]
+    if label_rows.find_header(lines):
+        return _from_table(
+            path, label_rows.parse_table(path, text.split("\n")), audio, sample_rates
+        )
     if label_rows.MLF_MAGIC in lines[:5]:
         rows = _only_entry(path)
     elif label_rows.is_esps(lines):
         rows = label_rows.parse_esps(path, lines)
     else:
         rows = _in_seconds(path, label_rows.parse_rows(path, lines), audio, sample_rates)
+        rows = rows if any(row.label for row in rows) else ()
     if suffix == ".trans" and rows and rows[0].end < rows[0].start:  # A slip of USC-TIMIT.
         rows = rows[1:]
     tiers = _nemours_tiers(rows) if suffix == ".seg" else None
@@ -155,6 +163,21 @@ def _read(path: Path, audio: AudioHeader | None, sample_rates: tuple[int, ...]) 
     for name, tier in tiers.items():
         _check(path, tier, math.inf if name == "words" else _OVERLAP)  # Words may share a sound.
     return replace(Labels.spanning(tiers), order=tuple(tiers))
+
+
+def _from_table(
+    path: Path, found: dict[str, Tier], audio: AudioHeader | None, sample_rates: tuple[int, ...]
+) -> Labels:
+    """A tier whose rows all take no time is one of points."""
+    tiers, points = {}, {}
+    for name, rows in (found or {"": ()}).items():
+        rows = _in_seconds(path, tuple(sorted(rows, key=lambda row: row[:2])), audio, sample_rates)
+        _check(path, rows, math.inf)
+        if name and all(start == end for start, end, _ in rows):
+            points[name] = tuple(Point(start, label) for start, _, label in rows)
+        else:
+            tiers[name or "phones"] = rows
+    return replace(Labels.spanning(tiers), points=points)
 
 
 def _only_entry(path: Path) -> Tier:

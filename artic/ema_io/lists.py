@@ -43,4 +43,5 @@ def read_list(path: Path, corpus: Corpus) -> list[str]:
 
 
 def _loosely(name: str) -> str:
+    name = name.encode(errors="surrogateescape").decode(errors="replace")  # For an ASCII locale.
     return unicodedata.normalize("NFC", name).replace("\\", "/").removeprefix("./").casefold()

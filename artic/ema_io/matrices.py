@@ -14,7 +14,7 @@ from artic.core.recording import ANATOMICAL, MIDSAGITTAL
 from artic.core.skips import name_some
 from artic.ema_io.columns import Columns, find_columns, seconds_in, split_unit
 from artic.ema_io.matlab import read_variables
-from artic.ema_io.number_tables import Layout, read_columns, stack
+from artic.ema_io.number_tables import Layout, check_times, read_columns, stack
 from artic.ema_io.sampling import find_grid
 from artic.ema_io.session import FILE_NAME, Matrix, Session
 from artic.ema_io.stored import MAX_SENSORS, Stored, mask_partial
@@ -91,7 +91,10 @@ def read_table(path: Path, layout: Layout, session: Session) -> Stored:
             break
     if columns.time is None:  # Only rows above and below the numbers are not samples.
         filled = np.maximum.accumulate(filled) & np.maximum.accumulate(filled[::-1])[::-1]
-    times = None if columns.time is None else read[columns.time][filled]
+        times = None
+    else:
+        check_times(path, layout, columns.time, read[columns.time], filled)
+        times = read[columns.time][filled]
     stored = _gather(
         path,
         "table",
@@ -188,8 +191,12 @@ def _read_tidy(
     (times, *columns), (sensors,) = read_columns(
         path, layout, [time, *axes], [sensor], clocks=[time]
     )
-    keep = ~np.isnan(times) & (sensors.codes >= 0)
-    spellings, names = pd.factorize(np.array([n.strip() for n in sensors.categories], object))
+    check_times(path, layout, time, times, keep := (sensors.codes >= 0) | ~np.isnan(columns[0]))
+    if (sensors.codes[keep] < 0).any():
+        raise InputError(f"{path} has values in a row that names no sensor. Correct the row.")
+    spellings, names = pd.factorize(
+        np.array([" ".join(n.split()) for n in sensors.categories], object)
+    )
     which, order = pd.factorize(spellings[sensors.codes[keep]])
     when, instants = pd.factorize(times[keep])
     n_cells = len(instants) * len(order)

@@ -36,9 +36,9 @@ def parts_of(path: Path) -> set[str]:
 
 
 def read_mview(path: Path) -> Stored:
-    """Read every signal with two or more columns as a sensor."""
+    """Read the sensors."""
     with _signals(path) as (variable, signals):
-        tracks = [s for s in signals if np.ndim(s["SIGNAL"]) == 2 and not _is_audio(s)]
+        tracks = list(filter(_is_sensor, signals))
         if not tracks:
             raise InputError(f"{path} holds no sensors, only sound. Name a file with a sweep.")
         names = tuple(str(signal["NAME"]) for signal in tracks)
@@ -65,6 +65,8 @@ def read_mview(path: Path) -> Stored:
             positions.reshape(n_samples, -1)[first : first + _BLOCK] = block.T
         axes = ANATOMICAL if n_axes == 3 else MIDSAGITTAL
         stored = Stored("MVIEW", mask_partial(positions), rates[0], "mm", axes, sensors=names)
+        if rest := [str(s["NAME"]) for s in signals if not (_is_sensor(s) or _is_audio(s))]:
+            stored = replace(stored, history=(f"left out {', '.join(rest)}: no sensor positions",))
         if isinstance(ours := signals[0].get(OUR_FIELD), dict):
             return replace(
                 stored,
@@ -77,7 +79,7 @@ def read_mview(path: Path) -> Stored:
             return replace(stored, axes=_UP_SECOND)
         if n_axes == 3 and _lips_part_along_second(names, positions):
             step = f"{ASSUMED} that the second column is up, as the lips lie apart along it"
-            return replace(stored, axes=_UP_SECOND, history=(step,))
+            return replace(stored, axes=_UP_SECOND, history=(*stored.history, step))
         return stored
 
 
@@ -219,6 +221,12 @@ def _structs(value: Any) -> list[_Signal]:
 
 def _is_audio(signal: _Signal) -> bool:
     return str(signal["NAME"]).casefold() == "audio"
+
+
+def _is_sensor(signal: _Signal) -> bool:
+    """Beside sensors there may be a laryngograph, palatograms or derived measures."""
+    shape = np.shape(signal["SIGNAL"])
+    return len(shape) == 2 and shape[1] <= 16 and signal["SRATE"] < 4000 and not _is_audio(signal)
 
 
 def _text(value: Any) -> str:

@@ -17,7 +17,7 @@ _N_LEADING, _N_PER_SENSOR = 3, 9
 
 def is_ndi(layout: Layout) -> bool:
     """Tell whether a table has the header of either dialect."""
-    names = [name.casefold() for name in layout.header[:12]]
+    names = [re.sub(r"[\W_]", "", name.casefold()) for name in layout.header[:12]]
     return names[1:3] == ["measid", "wavid"] or names[2:5] == ["frame", "state", "q0"]
 
 

@@ -65,11 +65,16 @@ def find_layout(path: Path, *, n_bytes: int = 2**16) -> Layout | None:
         return None
     separator = Counter(map(_separator_of, body[:-12:-1])).most_common(1)[0][0]
     rows = (_split(line, separator) for line in lines)
+    width = len(_split(body[-1], separator))
     above: list[tuple[str, ...]] = []
     for cells in rows:
         # pandas heads columns that have no names 0, 1, 2...
         counts = not above and cells == tuple(map(str, range(max(4, len(cells)))))
-        if _holds_numbers(cells) and not counts:
+        # Under a header as wide as the table, a row with any number is data, however faulty.
+        headed = width > 1 and above and len(_trimmed(above[-1])) == len(cells) == width
+        if (
+            _holds_numbers(cells) or (headed and any(map(_NUMBER.fullmatch, cells)))
+        ) and not counts:
             break
         above.append(cells)
     else:
@@ -144,6 +149,19 @@ def read_columns(
         _check_widths(path, layout)
     _check_end(path, layout)
     return columns, [frame[index].array for index in texts]
+
+
+def check_times(path: Path, layout: Layout, column: int, times: Array, filled: Array) -> None:
+    """Refuse a row that is ``filled`` with values, but has no time."""
+    if not np.isfinite(times[filled]).all():
+        untimed = (
+            n
+            for n, cells in _rows(path, layout)
+            if any(cells) and not re.search(r"\d", "".join(cells[column : column + 1]))
+        )
+        raise InputError(
+            f"{path}, line {next(untimed, '?')}: values without a time. Correct the line."
+        )
 
 
 def stack(columns: Sequence[Array], keep: Array | None = None) -> Array:

@@ -1,6 +1,7 @@
 """Outlines of the palate or the pharynx. A traced palate is an ordinary recording."""
 
 import re
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -85,7 +86,16 @@ def read_outline(path: PathLike) -> Array:
             points = _convert(path, points, stated, "mm", MIDSAGITTAL)
     elif _is_outline(layout := find_layout(path)):
         assert layout
-        points = stack(read_columns(path, layout, range(layout.n_columns))[0])
+        named = [
+            i
+            for i, name in enumerate(layout.header)
+            if split_unit(name.casefold())[0] in DIRECTIONS
+        ]
+        columns = named if len(named) in (2, 3) else list(range(layout.n_columns))
+        points = stack(read_columns(path, layout, columns)[0])
+        layout = replace(
+            layout, header=tuple(layout.header[i] for i in columns if i < len(layout.header))
+        )
         unit, axes = _frame_of(path, layout, points)
         points = _convert(
             path, points, PalateTrace() if layout.header and axes else stated, unit, axes

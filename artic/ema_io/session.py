@@ -48,6 +48,7 @@ _KEYS: dict[str, dict[str, str]] = {
     "severity": {"*": "a name"},
 }
 _NOT_INHERITED = ("bite_plate", "palate")
+_TYPESET = r'("(?:[^"\\\n]|\\.)*+")|[\u00a0\u201c\u201d]'
 _Sections = dict[str, dict[str, Any]]
 
 
@@ -214,7 +215,7 @@ def _read_sections(path: Path) -> _Sections:
     text = "" if path.is_file() and not path.stat().st_size else read_text(path, limit=2**20)
     try:
         sections = {}
-        for typed, table in tomllib.loads(text).items():
+        for typed, table in tomllib.loads(re.sub(_TYPESET, _as_typed, text)).items():
             check_choice("a section", name := _key(typed), _KEYS)
             if not isinstance(table, dict) or name in sections:
                 raise InputError(f"{name} must be one section that starts with the line [{name}].")
@@ -227,6 +228,11 @@ def _read_sections(path: Path) -> _Sections:
             f'{path} is not valid TOML: {error}. Lines look like 7 = "tongue_tip", in plain '
             "quotes, and paths have / between folders."
         ) from None
+
+
+def _as_typed(match: re.Match[str]) -> str:
+    """Undo a word processor's quotes and spaces, outside of strings in plain quotes."""
+    return match[1] or (" " if match[0].isspace() else '"')
 
 
 def _key(typed: str) -> str:

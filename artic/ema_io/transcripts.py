@@ -16,5 +16,8 @@ def read_transcript(path: Path) -> str:
     that TIMIT puts first.
     """
     lines = [line for line in read_text(path).split("\n") if not line.lstrip().startswith("# ")]
-    words = _HINT.sub(" ", unicodedata.normalize("NFC", " ".join(lines))).split()
+    text = unicodedata.normalize("NFC", " ".join(lines)).replace(
+        "\N{RIGHT SINGLE QUOTATION MARK}", "'"
+    )
+    words = _HINT.sub(" ", text).split()
     return re.sub(r"^0 \d{4,} ", "", " ".join(words))

@@ -93,7 +93,14 @@ def htk(root):
     put(root / "words.mlf", '#!MLF!#\n"*/a.lab"\nBEE\n.\n')
 
 
+def spreadsheets(root):
+    put_sound(root / "s1" / "a.wav")
+    files.carstens_text(root / "s1").path.rename(root / "s1" / "a.txt")
+    put(root / "s1" / "a.csv", "Phone;Start;End\nb;0;0,2\n")
+
+
 LAYOUTS = {
+    spreadsheets: ("folder", "s1/a", {"s1": None}, "b", None),
     plain: ("folder", "ann/take.1", {"ann": "mild", "bo": None}, "a b", "A bee."),
     torgo: ("torgo", "M/M01/Session2_3/wav_headMic/0001", {"M01": "severe"}, "t er", "tear x-ray"),
     timit: ("timit", "TRAIN/DR1/FCJF0/SA1", {"FCJF0": None}, "h# sh", "She."),

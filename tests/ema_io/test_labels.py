@@ -3,6 +3,7 @@ from ema_io.sample_files import put, put_sound
 from hypothesis import given
 from hypothesis import strategies as st
 
+from artic.analysis.convert import convert
 from artic.core.errors import InputError
 from artic.core.labels import Interval, Labels, Point
 from artic.ema_io.label_rows import read_mlf
@@ -29,7 +30,8 @@ ROWS = {
     "one.mlf": '#!MLF!#\n"*/a.rec"\n0 2500000 sil\n2500000 5000000 é\n5000000 10000000 b\n.\n',
     "spreadsheet.lab": "Take 3\nstart;end;label\n0;0,25;sil\n\n0,25;0,5;é\n0,5;1;b\n;;\n",
     "quoted.lab": '"0","0.25","sil"\n"0.25","0.5","é"\n"0.5","1","b"',
-    "label first.lab": "label,start,end\nsil,0,0.25\né,0.25,0.5\nb,0.5,1\n",
+    "reordered.csv": "Label,note,End (ms),Start (ms)\nb,,1000,500\nsil,ok,250,0\né,,500,250\n",
+    "label first.lab": "sil,0,0.25\né,0.25,0.5\nb,0.5,1\n",
 }
 
 
@@ -61,6 +63,8 @@ def test_sample_numbers_follow_the_audio(tmp_path):
         ("0 0.5 a\n0.3 0.9 b\n", "overlaps"),
         ("0 0.5 a\n0.5 b\n", "line 2"),
         ("0 250 a\n250 900 b\n", "unit is unclear"),
+        ("n/a 0.5 a\n0.5 0.9 b\n", "line 1"),
+        ("start,end,label\n,0.5,a\n0.5,0.9,b\n", "line 2"),
         ("just words\n", "no timed labels"),
     ],
 )
@@ -120,3 +124,8 @@ def test_any_text_survives_a_textgrid(pieces, time):
         tier.append(Interval(time / 1000, (time := time + length) / 1000, label))
     found = parse_labels(None, format_textgrid({"any": tuple(tier)})).tiers["any"]
     assert [row for row in found if row.label] == tier
+
+
+def test_labels_survive_a_table(tmp_path):
+    write_textgrid(tmp_path / "a.TextGrid", GRID)
+    assert read_labels(convert(tmp_path / "a.TextGrid", tmp_path / "a.csv").path) == GRID

@@ -174,6 +174,8 @@ def test_a_table_reads_alike_however_it_was_saved(save, tmp_path):
     [
         ("0,1,2\n0.01,1,2\n0.02,1,oops\n", "line 4: 'oops'"),
         ("0,1,2\n0.01,1,2\n0.01,1,3\n", "two rows for the time 0.01"),
+        ("#REF!,one,2\n0.01,1,2\n0.02,1,2\n", "line 2: 'one'"),
+        ("0,1,2\n,1,2\n0.02,1,2\n", "line 3: values without a time"),
         ("0,1,2\n4,1,2\n8,1,2\n", "not seconds"),
         ("0,1,2\n0.01,1,2\n0.02,1,2\n9999,1,2\n", "unevenly spaced"),
     ],

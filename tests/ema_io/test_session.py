@@ -64,6 +64,13 @@ def test_a_slip_is_named(text, cause, tmp_path):
         read_recording(files.ag500(tmp_path).path)
 
 
+def test_a_word_processors_quotes_do_no_harm(tmp_path):
+    path = put(
+        tmp_path / "session.toml", '[sensors]\n1 =\u00a0\u201cjaw\u201d\n2 = "\u201ca\u201d"'
+    )
+    assert read_session(path).sensors == {1: "jaw", 2: "\u201ca\u201d"}
+
+
 def test_a_written_session_reads_back(tmp_path):
     groups = {'odd "name".1': "ä\\b\n𝄞", "s2": "x"}
     write_session_file(

@@ -188,7 +188,7 @@ def _is_mat(path: Path) -> bool:
 
 
 def _label_rank(path: Path) -> int:
-    return (*labels.SUFFIXES, ".mat").index(path.suffix.casefold())
+    return (*labels.SUFFIXES, *labels.TABLE_SUFFIXES, ".mat").index(path.suffix.casefold())
 
 
 def _read_sensors(path: Path, others: Sequence[Path], session: Session) -> Recording:

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from artic.core.errors import InputError
-from artic.core.files import read_bytes
+from artic.core.files import read_bytes, read_first_lines
 from artic.core.skips import Skip
 from artic.ema_io import audio, labels, mview, ssff
 from artic.ema_io.corpora.listing import Folder
 from artic.ema_io.identify import PLAIN, RECORDINGS, identify
+from artic.ema_io.label_rows import find_header
 
 _SURE = {
     **dict.fromkeys(audio.SUFFIXES, "audio"),
@@ -56,6 +57,12 @@ def _look_at(folder: Folder, path: Path, suffix: str, skipped: list[Skip]) -> li
         if suffix == ".mat" and (parts := mview.parts_of(path)):
             return sorted(parts)
         kind = identify(path, quick=True)
+        if (
+            kind in ("table", "unknown")
+            and suffix in labels.TABLE_SUFFIXES
+            and find_header((read_first_lines(path, 2048) or ("", []))[1])
+        ):
+            return ["labels"]
     except (InputError, OSError):  # Reading it will then say what is wrong.
         return ["articulation"] if suffix in _LIKELY else otherwise
     is_palate = path.name.casefold().endswith(("palate.csv", "pal.dat", "pha.dat"))

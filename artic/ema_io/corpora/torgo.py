@@ -79,7 +79,7 @@ def normalise_prompt(text: str) -> str:
     >>> normalise_prompt("Well, he's ninety-three: Xray!")
     "well he's ninety three x-ray"
     """
-    words = re.findall(r"\w[\w']*", text.casefold().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'"))
+    words = re.findall(r"\w[\w']*", text.casefold())
     return re.sub(r"\bx ?ray", "x-ray", " ".join(words))
 
 
