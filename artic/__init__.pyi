@@ -37,6 +37,9 @@ from .ema_io.recording_tables import to_pandas as to_pandas
 from .ema_io.recording_tables import write_csv as write_csv
 from .ema_io.textgrid import write_textgrid as write_textgrid
 from .experiments.cascade import run_cascade as run_cascade
+from .experiments.dbn_tables import compare_codebooks as compare_codebooks
+from .experiments.dbn_tables import compare_phone_loops as compare_phone_loops
+from .experiments.dbn_tables import compare_retraining as compare_retraining
 from .experiments.demo import demo as demo
 from .experiments.dependence import compare_dependence as compare_dependence
 from .experiments.entropy import entropy_experiment as entropy_experiment

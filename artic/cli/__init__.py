@@ -12,6 +12,7 @@ import typer
 import artic
 from artic.cli import (
     adaptation,
+    dbn_tables,
     demo,
     evaluation,
     files,
@@ -48,7 +49,7 @@ for group in (
     app.add_typer(group.app)
 
 _experiments = typer.Typer(no_args_is_help=True)
-for group in (adaptation, topologies, words, inversion):
+for group in (dbn_tables, adaptation, topologies, words, inversion):
     _experiments.add_typer(group.experiments)
 app.add_typer(_experiments, name="experiment", help="Run a published experiment on a corpus.")
 

@@ -1,0 +1,243 @@
+"""Experiment 3 of Rudzicz et al. (2012): its Tables 5, 6 and 7, each with two controls."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from itertools import product
+
+from artic.core.errors import InputError
+from artic.core.files import PathLike
+from artic.core.skips import Skip
+from artic.core.workers import progress, start_workers
+from artic.ema_io.corpora.reading import CorpusLike, Selection, read_corpus
+from artic.experiments.frame_trials import (
+    VARIANTS,
+    Cells,
+    Subject,
+    conclude_study,
+    read_study,
+    recipe_for,
+)
+from artic.experiments.outcome import Outcome, check_out
+from artic.experiments.reporting import start_report
+from artic.language.lexicon import LexiconLike
+from artic.models.model import AcousticModel
+from artic.models.retraining import retrain
+from artic.models.training import fit_model
+
+_UNREDUCED = 16
+_SEVERITIES = ("severe", "moderate", "mild", "control")
+_TABLE_5 = {
+    (4, 4): (57.6, 58.9, 56.9, 57.4, 57.8, 57.5),
+    (4, 8): (66.8, 67.2, 66.5, 67.2, 66.8, 67.1),
+    (4, 16): (68.9, 69.0, 69.1, 68.8, 69.3, 69.3),
+    (8, 4): (63.3, 62.7, 63.4, 63.0, 63.8, 63.6),
+    (8, 8): (71.0, 70.8, 71.1, 71.3, 71.3, 71.6),
+    (8, 16): (72.4, 72.4, 72.2, 72.1, 72.7, 72.7),
+    (16, 4): (64.7, 65.0, 65.1, 65.2, 65.2, 65.2),
+    (16, 8): (72.5, 72.6, 72.4, 72.4, 72.7, 72.5),
+    (16, 16): (73.6, 73.8, 73.6, 73.9, 74.0, 74.1),
+}
+_TABLE_6 = {
+    "severe, dependent": (14.1, 16.4, 16.3, 16.4),
+    "severe, retrained": (16.8, 16.2, 16.3, 16.5),
+    "moderate, dependent": (27.8, 31.1, 31.1, 31.3),
+    "moderate, retrained": (32.1, 31.7, 31.9, 32.0),
+    "mild, dependent": (51.6, 54.2, 54.3, 54.5),
+    "mild, retrained": (58.9, 58.3, 58.4, 58.7),
+    "control, dependent": (72.8, 73.6, 73.6, 73.8),
+}
+_TABLE_7 = {
+    "severe, unigram": (17.2, 17.4),
+    "severe, bigram": (20.8, 21.0),
+    "moderate, unigram": (33.4, 34.1),
+    "moderate, bigram": (37.3, 37.9),
+    "mild, unigram": (60.1, 60.5),
+    "mild, bigram": (63.5, 63.7),
+    "control, unigram": (74.0, 74.2),
+    "control, bigram": (74.2, 74.6),
+}
+
+
+def compare_codebooks(
+    corpus: CorpusLike,
+    out: PathLike | None = None,
+    *,
+    only: Selection = None,
+    test: Selection = None,
+    by: str = "utterance",
+    test_share: float = 0.1,
+    components: Sequence[int] = (4, 8, 16),
+    codes: Sequence[int] = (4, 8, 16),
+    recipe: str = "paper",
+    features: str = "mfcc",
+    lexicon: LexiconLike = None,
+    seed: int = 0,
+    jobs: int | None = None,
+) -> Outcome:
+    """Table 5: speaker-dependent DBNs by Np and K, decoded through a uniform phone loop.
+
+    Parameters
+    ----------
+    only, test
+        The utterances to use, and those to test on. Without ``test``, ``test_share`` of them
+        is held out at random, ``by`` "utterance" or "prompt".
+    components, codes
+        The values of Np and K. An Np of 16 or more keeps every direction.
+    recipe, features, lexicon
+        As for `artic.train`.
+    """
+    if not components or not codes:
+        raise InputError("Give at least one number of components and one of codes.")
+    recipes = {
+        (f"Np {n}, K {k}", variant): recipe_for(
+            variant,
+            recipe,
+            components=n if n < _UNREDUCED else None,
+            gaussians=k,
+            features=features,
+            loop_passes=0,
+            seed=seed,
+        )
+        for n, k, variant in product(components, codes, VARIANTS)
+    }
+    check_out(out)
+    cells: Cells = {}
+    with start_workers(jobs) as workers:
+        study = read_study(
+            read_corpus(corpus), [*recipes.values()][-1], workers,
+            lexicon=lexicon, only=only, test=test, by=by, test_share=test_share,
+        ).with_articulation()  # fmt: skip
+        for subject in study.subjects:
+            scores = {}  # The HMM is the same for every Np.
+            for (row, variant), own in progress(recipes.items(), subject.name):
+                if own not in scores:
+                    model = fit_model(subject.data, own, workers)
+                    scores[own] = subject.try_model(model, "uniform", workers)
+                cells.setdefault(row, {}).setdefault(variant, []).append(scores[own])
+    names = [f"{variant}, {source}" for variant in VARIANTS[2:] for source in ("MOCHA", "TORGO")]
+    published = [
+        {"": f"Np {n}, K {k}"} | dict(zip(names, row, strict=True))
+        for (n, k), row in _TABLE_5.items()
+    ]
+    report = start_report("DBNs by the size of their codebooks", study.corpus)
+    facts = {"recipe": recipe, "phone_loop": "uniform"}
+    return conclude_study(out, report, study, facts, cells, published, _caption(5))
+
+
+def compare_retraining(
+    corpus: CorpusLike,
+    out: PathLike | None = None,
+    *,
+    only: Selection = None,
+    test: Selection = None,
+    by: str = "utterance",
+    test_share: float = 0.1,
+    recipe: str = "paper",
+    features: str = "mfcc",
+    lexicon: LexiconLike = None,
+    seed: int = 0,
+    jobs: int | None = None,
+) -> Outcome:
+    """Table 6: a speaker's own models against others' models retrained on their audio.
+
+    The starting models pool the other controls who have articulation, or all other speakers with
+    articulation if no control has. The options are those of `compare_codebooks`.
+    """
+    options = {"gaussians": 16, "features": features, "loop_passes": 0, "seed": seed}
+    recipes = {variant: recipe_for(variant, recipe, **options) for variant in VARIANTS}
+    check_out(out)
+    cells: Cells = {}
+    with start_workers(jobs) as workers:
+        study = read_study(
+            read_corpus(corpus), recipes["DBN-A"], workers,
+            lexicon=lexicon, only=only, test=test, by=by, test_share=test_share,
+        )  # fmt: skip
+        donors, skipped = study.with_articulation().subjects, list(study.skipped)
+
+        @cache
+        def train(subjects: tuple[Subject, ...], variant: str) -> AcousticModel:
+            examples = [example for subject in subjects for example in subject.data.examples]
+            return fit_model(
+                replace(subjects[0].data, examples=examples), recipes[variant], workers
+            )
+
+        for subject in progress(_by_severity(study.subjects), "Speakers"):
+            others = tuple(donor for donor in donors if donor is not subject)
+            others = tuple(donor for donor in others if donor.severity == "control") or others
+            group = _group(subject) + ("" if subject in donors else " (no articulation)")
+            if not others:
+                skipped.append(Skip("retraining, for want of another speaker", subject.name))
+            for variant in VARIANTS:
+                models = {}
+                if subject in donors or variant == "HMM":
+                    models["dependent"] = train((subject,), variant)
+                if others:
+                    start = train(others, variant)
+                    skipped += start.record.skipped
+                    models["retrained"] = retrain(start, subject.data.examples, workers)
+                for name, model in models.items():
+                    row = cells.setdefault(f"{group}, {name}", {})
+                    row.setdefault(variant, []).append(subject.try_model(model, "uniform", workers))
+    names = (VARIANTS[0], *VARIANTS[2:])
+    published = [{"": k} | dict(zip(names, row, strict=True)) for k, row in _TABLE_6.items()]
+    report = start_report("Dependent against retrained models", study.corpus)
+    facts = {"recipe": recipe, "phone_loop": "uniform", "codes": 16}
+    study = replace(study, skipped=tuple(skipped))
+    return conclude_study(out, report, study, facts, cells, published, _caption(6))
+
+
+def compare_phone_loops(
+    corpus: CorpusLike,
+    out: PathLike | None = None,
+    *,
+    only: Selection = None,
+    test: Selection = None,
+    by: str = "utterance",
+    test_share: float = 0.1,
+    recipe: str = "paper",
+    features: str = "mfcc",
+    lexicon: LexiconLike = None,
+    seed: int = 0,
+    jobs: int | None = None,
+) -> Outcome:
+    """Table 7: unigram against bigram loops, after two passes of EM on the joined model.
+
+    Both are counted in the speaker's training labels, where the paper counted TIMIT's. The
+    options are those of `compare_codebooks`.
+    """
+    options = {"gaussians": 16, "features": features, "loop_passes": 2, "seed": seed}
+    recipes = {variant: recipe_for(variant, recipe, **options) for variant in VARIANTS[:3]}
+    check_out(out)
+    cells: Cells = {}
+    with start_workers(jobs) as workers:
+        study = read_study(
+            read_corpus(corpus), recipes["DBN-A"], workers,
+            lexicon=lexicon, only=only, test=test, by=by, test_share=test_share,
+        ).with_articulation()  # fmt: skip
+        trials = product(_by_severity(study.subjects), ("unigram", "bigram"), recipes.items())
+        for subject, loop, (variant, own) in progress(list(trials), "Models"):
+            own = replace(own, search=replace(own.search, loop=loop))
+            score = subject.try_model(fit_model(subject.data, own, workers), loop, workers)
+            cells.setdefault(f"{_group(subject)}, {loop}", {}).setdefault(variant, []).append(score)
+    published = [{"": row, "HMM": hmm, "DBN-A": dbn} for row, (hmm, dbn) in _TABLE_7.items()]
+    report = start_report("Unigram against bigram phone loops", study.corpus)
+    return conclude_study(
+        out, report, study, {"recipe": recipe, "codes": 16}, cells, published, _caption(7)
+    )
+
+
+def _group(subject: Subject) -> str:
+    return subject.severity or subject.name
+
+
+def _by_severity(subjects: Sequence[Subject]) -> list[Subject]:
+    ranks = {severity: rank for rank, severity in enumerate(_SEVERITIES)}
+    return sorted(subjects, key=lambda s: (ranks.get(_group(s).split()[0], 9), _group(s)))
+
+
+def _caption(number: int) -> str:
+    return (
+        f"Published, in % (Rudzicz et al. 2012, Table {number}). Other speakers and phones: "
+        "compare the differences, not the levels."
+    )

@@ -1,0 +1,199 @@
+"""What the DBN experiments share: each speaker's data, trials on it, and tables of frames right."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from artic.analysis.scores import Score, percent
+from artic.analysis.scoring import score_decoding
+from artic.analysis.splits import check_disjoint, one_microphone, split
+from artic.core.corpus import Corpus, Source, Utterance
+from artic.core.errors import InputError
+from artic.core.files import PathLike
+from artic.core.skips import Skip, describe_skips
+from artic.core.workers import Workers
+from artic.ema_io.corpora.reading import Selection, read_corpus
+from artic.experiments.outcome import Outcome, conclude
+from artic.experiments.reporting import account_for, plot_bars
+from artic.language.lexicon import LexiconLike
+from artic.models.decoding import decode_corpus, phone_decoder
+from artic.models.examples import Example
+from artic.models.model import AcousticModel
+from artic.models.recipe import Recipe, make_recipe
+from artic.models.training import TrainingData, prepare
+from artic.viz.report import Report
+
+SHUFFLED = "DBN-A, shuffled codes"
+VARIANTS = ("HMM", SHUFFLED, "DBN-A", "DBN-A2", "DBN-A3")
+Cells = dict[str, dict[str, list[Score]]]
+"""Each speaker's score under a row and a column."""
+
+
+def recipe_for(variant: str, name: str, **options: Any) -> Recipe:
+    """Return the recipe of one of `VARIANTS`. The HMM gets the size and smoothing of DBN-A."""
+    kind = "dbn-a" if variant in ("HMM", SHUFFLED) else variant.lower()
+    recipe = make_recipe(kind, name, shuffle_codes=variant == SHUFFLED, **options)
+    return replace(recipe, kind="hmm", components=None) if variant == "HMM" else recipe
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """One speaker's training data, and the utterances to test on."""
+
+    name: str
+    severity: str | None
+    data: TrainingData = field(repr=False)
+    test: Corpus = field(repr=False)
+
+    @property
+    def has_articulation(self) -> bool:
+        """Whether a DBN can be trained on this speaker."""
+        return any(example.movement for example in self.data.examples)
+
+    def try_model(self, model: AcousticModel, loop: str, workers: Workers) -> Score:
+        """Decode the test utterances from their audio alone, and score them."""
+        decoder = phone_decoder(model, replace(model.search, loop=loop))
+        decoding = decode_corpus(model, self.test, decoder, "phones", workers)
+        result = score_decoding(self.test, decoding, workers)
+        return replace(result, skipped=(*model.record.skipped, *decoding.skipped, *result.skipped))
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """The speakers of a corpus, and the ``facts`` of how they were divided."""
+
+    corpus: Corpus
+    subjects: tuple[Subject, ...]
+    facts: Mapping[str, object]
+    skipped: tuple[Skip, ...]
+
+    def with_articulation(self) -> "Study":
+        """Keep the speakers on whom every model can be trained."""
+        kept = tuple(subject for subject in self.subjects if subject.has_articulation)
+        lost = [
+            Skip("speakers without articulation", s.name) for s in self.subjects if s not in kept
+        ]
+        if not kept:
+            raise InputError(f"No speaker of {self.corpus.root} has articulation to train on.")
+        return replace(self, subjects=kept, skipped=(*self.skipped, *lost))
+
+
+def read_study(
+    corpus: Corpus,
+    recipe: Recipe,
+    workers: Workers,
+    *,
+    lexicon: LexiconLike,
+    only: Selection,
+    test: Selection,
+    by: str,
+    test_share: float,
+) -> Study:
+    """Read a corpus once, and divide each speaker's utterances by a list or at random."""
+    chosen = read_corpus(corpus, only=only)
+    if test is None:
+        if by == "speaker":
+            raise InputError("These models are speaker-dependent. Split by utterance or prompt.")
+        lists = split(chosen, by=by, test_share=test_share, seed=recipe.seed)
+        training, testing = chosen.select(lists.train), chosen.select(lists.test)
+    else:
+        testing = read_corpus(corpus, only=test)
+        takes = {utterance.take for utterance in testing}
+        training = chosen.select(u.id for u in chosen if only is not None or u.take not in takes)
+    check_disjoint(training=training, test=testing)
+    data = prepare(corpus.select([*training.by_id, *testing.by_id]), recipe, lexicon, workers)
+    subjects, skipped = [], list(data.skipped)
+    for name, severity in corpus.speakers.items():
+        own = [example for example in data.examples if example.utterance.speaker == name]
+        seen = [example for example in own if example.utterance.id in training.by_id]
+        unseen = tuple(_labelled(e) for e in own if e.utterance.id in testing.by_id)
+        if seen and unseen:
+            held_out = one_microphone(replace(corpus, utterances=unseen))
+            subjects.append(Subject(name, severity, replace(data, examples=seen), held_out))
+        elif own:
+            skipped.append(Skip("speakers without both training and test utterances", name))
+    if not subjects:
+        raise InputError(f"No speaker of {corpus.root} can be tested.\n{describe_skips(skipped)}")
+    n_aligned = sum(
+        e.utterance.labels is None and e.utterance.id in testing.by_id for e in data.examples
+    )
+    facts = {
+        "split": f"{test_share:.0%} by {by}, seed {recipe.seed}" if test is None else "by list",
+        "features": data.front_end.source.describe(),
+        "model_labelled_test_utterances": n_aligned,
+    }
+    return Study(corpus, tuple(subjects), facts, tuple(skipped))
+
+
+def _labelled(example: Example) -> Utterance:
+    """Return the utterance with the phones that it was read or aligned with."""
+    return replace(example.utterance, labels=Source(Path(), lambda _: example.phones or ()))
+
+
+def pool(scores: Iterable[Score]) -> Score:
+    """Return several speakers' scores as one."""
+    return Score("phones", tuple(utterance for part in scores for utterance in part.utterances))
+
+
+def conclude_study(
+    out: PathLike | None,
+    report: Report,
+    study: Study,
+    facts: Mapping[str, object],
+    cells: Cells,
+    published: Sequence[Mapping[str, object]],
+    caption: str,
+) -> Outcome:
+    """Report the frames right and the phone errors of each cell, beside the published table."""
+    totals = {
+        row: {column: pool(scores).totals() for column, scores in columns.items()}
+        for row, columns in cells.items()
+    }
+    columns = list(dict.fromkeys(column for own in totals.values() for column in own))
+    scores = [score for own in cells.values() for each in own.values() for score in each]
+    tested = {u.id: u for score in reversed(scores) for u in score.utterances}
+    facts = {**study.facts, **facts, "speakers": [subject.name for subject in study.subjects]}
+    overlap = Score("phones", tuple(tested.values())).describe_overlap()
+    report.facts(
+        {k.replace("_", " "): ", ".join(v) if isinstance(v, list) else v for k, v in facts.items()}
+    )
+    report.note(f"Articulation is used in training only. {overlap}")
+    if facts["model_labelled_test_utterances"]:
+        report.note("Test labels that an HMM aligned are model-labelled, and favour an HMM.")
+
+    def table(name: str) -> list[dict[str, str]]:
+        return [
+            {"": row} | {c: percent(own[c], name) if c in own else "" for c in columns}
+            for row, own in totals.items()
+        ]
+
+    report.heading("Frames right").table(table("frame_accuracy"), "With 95% intervals.")
+    report.table(list(published), caption, decimals=1)
+    bars = {
+        column: {row: _bar(own[column]) for row, own in totals.items() if column in own}
+        for column in columns
+    }
+    report.figure(plot_bars(bars, "frames right (%)"), "Silence included. Lines are 95% intervals.")
+    report.heading("Phone errors").table(table("error_rate"), "Silence left out.")
+    for row, own in cells.items():
+        for column, each in own.items():
+            by_speaker = pool(each).by("speaker").items()
+            totals[row][column]["speakers"] = {name: part.totals() for name, part in by_speaker}
+    skipped = account_for([*study.skipped, *(s for score in scores for s in score.skipped)], report)
+    return conclude(out, facts | {"overlap": overlap, "table": totals, "skipped": skipped}, report)
+
+
+def summary_rows(results: Mapping[str, Any]) -> list[dict[str, str]]:
+    """Return the frames right of an experiment's results, for the terminal."""
+    columns = dict.fromkeys(column for own in results["table"].values() for column in own)
+    return [
+        {"frames right": row}
+        | {c: f"{own[c]['frame_accuracy']:.1%}" if c in own else "" for c in columns}
+        for row, own in results["table"].items()
+    ]
+
+
+def _bar(totals: Mapping[str, Any]) -> tuple[float, tuple[float, float]]:
+    low, high = totals["frame_accuracy_interval"] or (float("nan"),) * 2
+    return 100 * totals["frame_accuracy"], (100 * low, 100 * high)
