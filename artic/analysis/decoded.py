@@ -10,9 +10,13 @@ from artic.core.errors import InputError
 from artic.core.files import read_text
 from artic.core.skips import Skip, name_some
 from artic.ema_io.textgrid import parse_labels
+from artic.language.sheets import named_columns
 from artic.models.hypotheses import FACTS_FILE, TOKENS_FILE, Decoding, Hypothesis
 
 _HEADING = re.compile(r"(utt(erance)?[ _-]?)?(id|file(name)?|name|utterance)\b.*", re.IGNORECASE)
+_ID = r"(utt(erance)?|file)?(id|name)|utterance|file|audio|path"
+_HEARD = r"hyp(othesis)?|prediction|output"
+_TEXT = r"text|words|phones|transcript\w*"
 _TRN = re.compile(r"(.*)\(([^()]+)\)")
 _BREAK = re.compile(r"[\s,;|]")
 
@@ -20,7 +24,7 @@ _BREAK = re.compile(r"[\s,;|]")
 def read_decoding(path: Path, corpus: Corpus) -> Decoding:
     """Read a folder that `artic.decode` wrote, or a file with a line for each utterance.
 
-    A line is the id and then the tokens, or NIST's ``tokens (id)``.
+    A line is the id and then the tokens, or NIST's ``tokens (id)``. A table may name its columns.
     """
     file = path / TOKENS_FILE if path.is_dir() else path
     if not file.exists():
@@ -57,8 +61,14 @@ def _lines(file: Path, corpus: Corpus) -> Iterator[tuple[str, tuple[str, ...]]]:
             or ids.get(name.casefold().removesuffix(".wav"))
         )
 
-    unknown, n_found = [], 0
-    for number, line in enumerate(read_text(file).split("\n"), 1):
+    unknown, n_found, lines = [], 0, read_text(file).split("\n")
+    # Beside a column of hypotheses, one called "text" is the reference.
+    columns = named_columns(str(file), lines, _ID, _HEARD) or named_columns(
+        str(file), lines, _ID, _TEXT
+    )
+    for number, line in (
+        ((n, " ".join(row)) for n, row in columns) if columns else enumerate(lines, 1)
+    ):
         line = line.strip()
         # An id may hold spaces, so the longest beginning that is one is taken.
         cuts = [len(line), *reversed([gap.start() for gap in _BREAK.finditer(line[:1000])])]

@@ -1,7 +1,7 @@
 """Pronunciations."""
 
-import csv
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -11,6 +11,7 @@ from pathlib import Path
 from artic.core.errors import InputError
 from artic.core.files import PathLike, read_text, write_text
 from artic.core.skips import name_some
+from artic.language.sheets import SEPARATORS, named_columns, split_cells
 from artic.language.words import normalise
 
 Pronunciation = tuple[str, ...]
@@ -20,7 +21,8 @@ _CONSONANTS = "b ch d dh f g hh jh k l m n ng p r s sh t th v w y z zh sil sp sp
 _ARPABET = {v + stress: v for v in _VOWELS.split() for stress in ("", "0", "1", "2")} | {
     consonant: consonant for consonant in _CONSONANTS.split()
 }
-_HEADER = re.compile(r"(words?|orthography|spelling)\W+(phone(me)?s?|pron\w*|transcription)", re.I)
+_HEADINGS = r"words?|orthography|spelling", r"phone(me)?s?|pron\w*|transcription", r"weight|prob\w*"
+_TITLE_WORD = 5
 _COMMENT = re.compile(r"^\s*(;;;|#).*|\s#\s.*")
 _NUMBER = re.compile(r"\d*[.,]\d+(e-?\d+)?|\de-\d+|1|\[.*\]", re.IGNORECASE)
 _POSSESSIVES: dict[str, Pronunciation] = {
@@ -113,7 +115,7 @@ def read_lexicon(lexicon: LexiconLike = None) -> Lexicon:
         return _cmudict()
     if isinstance(lexicon, Lexicon):
         return lexicon
-    return _parse(str(lexicon), _without_separators(read_text(Path(lexicon))))
+    return _parse(str(lexicon), _without_separators(str(lexicon), read_text(Path(lexicon))))
 
 
 def write_lexicon(path: PathLike, lexicon: Lexicon) -> None:
@@ -148,16 +150,32 @@ def _cmudict() -> Lexicon:
     return Lexicon(_WithPossessives(parsed.pronunciations), parsed.name)
 
 
-def _without_separators(text: str) -> list[str]:
-    """Return the lines, with the cells of a spreadsheet's export joined by spaces."""
+def _without_separators(name: str, text: str) -> list[str]:
+    """Return the lines without a title or a header, and a table's cells joined by spaces."""
     lines = [_COMMENT.sub("", line) for line in text.split("\n")]
+    if columns := named_columns(name, lines, *_HEADINGS):
+        rows = {number: f"{word} {weight} {phones}" for number, (word, phones, weight) in columns}
+        return [rows.get(number + 1, "") for number in range(len(lines))]
     filled = [line for line in lines if line.strip()]
-    for separator in "\t,;|":
+    for separator in SEPARATORS:
         if 2 * sum(separator in line for line in filled) > len(filled):
-            lines = [" ".join(next(csv.reader([line], delimiter=separator), ())) for line in lines]
+            table = [[*filter(None, split_cells(name, line, separator))] for line in lines]
+            for number, cells in enumerate(table, 1):
+                if any(" " in cell for cell in cells[:-1]):
+                    raise InputError(
+                        f"{name}, line {number}: a cell with spaces comes before the last. Join a "
+                        "word's parts with _, or add the headings word and phones."
+                    )
+            lines = [" ".join(cells) for cells in table]
             break
-    header = next((i for i, line in enumerate(lines[:20]) if _HEADER.fullmatch(line.strip())), -1)
-    return [""] * (header + 1) + lines[header + 1 :]
+    # A title or a header has a long word where phones belong, and none that other lines use.
+    used = Counter(field for line in lines[:2000] for field in {*line.split()[1:]})
+    for number, line in enumerate(lines[:5]):
+        if rest := line.split()[1:]:
+            if max(map(used.__getitem__, rest)) > 1 or max(map(len, rest)) < _TITLE_WORD:
+                break
+            lines[number] = ""
+    return lines
 
 
 def _parse(name: str, lines: Iterable[str]) -> Lexicon:

@@ -238,3 +238,23 @@ def test_cmudict_derives_possessives():
     endings = [lexicon[f"{word}'s"][0][-2:] for word in ("pearce", "steward", "carrot")]
     assert endings == [("ih", "z"), ("d", "z"), ("t", "s")]
     assert "qqq's" not in lexicon
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Words of study 2\n\nyes Y EH1 S\nno N OW1\n",
+        "word phones\nyes y eh s\nno n ow\n",
+        "Export\nPhones;Checked;Word\ny eh s;x;yes\n;;\nn ow;;no\n",
+        "yes,y,eh,s\nno,n,ow,\n",
+        'yes\t"y eh s"\r\nno\tn ow\r\n',
+    ],
+)
+def test_a_lexicon_as_people_save_it(tmp_path, text):
+    assert format_lexicon(read_lexicon(saved(tmp_path, text))) == "no n ow\nyes y eh s\n"
+
+
+@pytest.mark.parametrize("text", ["y eh s,yes\nn ow,no\n", "yes,y eh s,done\nno,n ow,done\n"])
+def test_a_table_with_unclear_columns_is_refused(tmp_path, text):
+    with pytest.raises(InputError, match="headings word and phones"):
+        read_lexicon(saved(tmp_path, text))

@@ -123,3 +123,18 @@ def test_the_cascade(corpus, lexicon, tmp_path):
         gap = systems[found["before"]]["error_rate"] - systems[found["after"]]["error_rate"]
         assert found["reduction"] == pytest.approx(gap)
     assert "0% of the test prompts" in (tmp_path / "report.html").read_text()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "{0} See.\n{1} sea\n",
+        "see ({0})\nsea ({1})\n",
+        "Results\ntext;Hypothesis;utterance_id\nsee;See!;{0}.wav\nshe;sea;{1}.wav\n",
+        'id,text,checked\n{0},"see,",yes\n{1},sea,yes\n',
+    ],
+)
+def test_another_recognisers_transcripts(corpus, tmp_path, text):
+    (tmp_path / "heard.csv").write_text(text.format(*corpus.by_id))
+    score = artic.score(corpus, tmp_path / "heard.csv")
+    assert (score.unit, score.confusions) == ("words", {("see", "see"): 1, ("she", "sea"): 1})
