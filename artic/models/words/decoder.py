@@ -21,6 +21,8 @@ from artic.models.model import AcousticModel
 from artic.models.words.beam import BeamSearch, Found
 from artic.models.words.merging import merge_twins
 
+MAX_PRONUNCIATIONS = 300_000
+MAX_TRIPHONE_PRONUNCIATIONS = 50_000
 _FILLERS = frozenset({"<unk>", "[unk]", "!sil", "<sil>", "-pau-"})
 
 
@@ -139,6 +141,12 @@ class WordDecoder:
         """The graph in phones."""
         if self._spelling:
             return self._spelling
+        limit = MAX_PRONUNCIATIONS if self.model.hmms.tying is None else MAX_TRIPHONE_PRONUNCIATIONS
+        if (size := sum(map(len, self._pronunciations.values()))) > limit:
+            raise InputError(
+                f"The words to recognise have {size:,} pronunciations; the limit for this model is "
+                f"{limit:,}. Give a bigram or a grammar with fewer words."
+            )
         costs = {"pause": self.search.pause, "inner_pause": self.search.inner_pause}
         return spell(self.language.graph(), self._pronunciations, self.model.silence, **costs)
 

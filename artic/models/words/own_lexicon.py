@@ -81,7 +81,8 @@ def adapt_lexicon(
     """Add the ways in which a speaker says words. The usual pronunciations stay.
 
     With a model and a corpus, only the rules that are heard in the utterances are applied, each
-    weighted by how often. Without them, all the chosen rules are.
+    weighted by how often. Give the model that was adapted to the speaker: any other hears rules
+    everywhere. Without a model and a corpus, all the chosen rules are applied.
 
     Parameters
     ----------
@@ -116,6 +117,8 @@ def adapt_lexicon(
             preset.replace(",", " ").split() if isinstance(preset, str) else preset
         )
     skipped, evidence = _check_phones(chosen, usual), dict[str, Evidence]()
+    if rules is None:
+        skipped = []  # A small lexicon may lack a phone; only a user's rule can be misspelt.
     if listener is not None and corpus is not None:
         evidence, lost = _listen(listener, read_corpus(corpus, only=only), usual, chosen, jobs)
         chosen, skipped = keep_heard(chosen, evidence), skipped + lost
