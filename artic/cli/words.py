@@ -174,6 +174,7 @@ def cascade(
     folds: Annotated[
         int, typer.Option(metavar="N", help="For speaker-dependent models; 0 leaves them out.")
     ] = 5,
+    weight: Annotated[float | None, typer.Option(metavar="X", help="Of the bigram's logs.")] = None,
     new_prompts: Annotated[
         bool, typer.Option("--new-prompts", help="Share no prompt between training and test.")
     ] = False,
@@ -193,6 +194,7 @@ def cascade(
         model=model,
         rules=rules,
         folds=folds,
+        weight=weight,
         new_prompts=new_prompts,
         seed=seed,
         jobs=jobs,

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
 
@@ -18,11 +18,13 @@ from artic.experiments.word_results import Comparison, report_skipped, report_wo
 from artic.language.lexicon import LexiconLike
 from artic.language.rules import Rules, RulesLike, read_rules
 from artic.language.variants import apply_rules, new_homophones
+from artic.language.words import fingerprint
 from artic.models.adapt.adapting import adapt_model
 from artic.models.model import AcousticModel
 from artic.models.recipe import make_recipe
 from artic.models.retraining import read_transcribed
 from artic.models.training import fit_model, prepare
+from artic.models.words.decoder import WordSearch
 from artic.models.words.listening import keep_heard, weigh_rules
 from artic.models.words.task import word_decoder
 from artic.viz.report import Report
@@ -57,6 +59,7 @@ def run_cascade(
     model: str = "hmm",
     rules: RulesLike = None,
     folds: int = 5,
+    weight: float | None = None,
     new_prompts: bool = False,
     seed: int = 0,
     jobs: int | None = None,
@@ -75,18 +78,21 @@ def run_cascade(
         By default the published ones. A preset is used for the speaker whose name it has.
     folds
         Of the cross-validation of speaker-dependent models. 0 leaves them out.
+    weight
+        Of the bigram's logs, as in `artic.decode`.
     new_prompts
         Share no prompt between the test and the audio or the bigram that is trained.
     """
     check_choice("model", model, ("hmm", "triphone", "sat"))
     check_range("folds", folds or 2, 2, 100)
     check_out(out)
+    search = WordSearch() if weight is None else WordSearch(weight)
     corpus, patterns = read_corpus(corpus, only=only), read_rules(rules)
     with start_workers(jobs) as workers:
         material = read_material(corpus, lexicon, workers, new_prompts=new_prompts, seed=seed)
         if len(material.corpus.speakers) < 2:
             raise InputError(f"{corpus.root} has one usable speaker. This experiment needs two.")
-        run = _Run(material, patterns, workers)
+        run = _Run(material, patterns, search, workers)
         plans = {
             speaker: (material.divide(speaker), material.own_folds(speaker, folds) if folds else [])
             for speaker in material.targets(speakers)
@@ -96,13 +102,14 @@ def run_cascade(
             run.adapted(speaker, division, model)
             for fold in own_folds:
                 run.dependent(speaker, fold)
-    return run.conclude(out, {"model": model, "folds": folds})
+    return run.conclude(out, {"model": model, "folds": folds, "weight": search.weight})
 
 
 @dataclass
 class _Run:
     material: Material
     rules: Rules
+    search: WordSearch
     workers: Workers
     parts: dict[str, Comparison] = field(default_factory=dict)
     lexicons: list[dict[str, Any]] = field(default_factory=list)
@@ -113,7 +120,9 @@ class _Run:
         material, workers = self.material, self.workers
         adapt, test = map(material.corpus.select, (division.adapt, division.test))
         model = own = self._train(division.train, kind)
-        decoder = word_decoder(model, material.lexicon, material.bigram(division.train))
+        decoder = word_decoder(
+            model, material.lexicon, material.bigram(division.train), None, self.search
+        )
         comparison = self.parts.setdefault("adapted", Comparison())
         comparison.add("independent", run_trial(decoder, test, workers))
         data = read_transcribed(model, adapt, material.lexicon, workers)
@@ -127,7 +136,9 @@ class _Run:
         material, counted = self.material, fold.train + fold.adapt
         train, test = map(material.corpus.select, (fold.adapt, fold.test))
         model = self._train(fold.adapt, "hmm")
-        decoder = word_decoder(model, material.lexicon, material.bigram(counted))
+        prompts = {fingerprint(" ".join(material.words[name])) for name in counted}
+        model = replace(model, record=replace(model.record, prompts=tuple(prompts)))
+        decoder = word_decoder(model, material.lexicon, material.bigram(counted), None, self.search)
         comparison = self.parts.setdefault("dependent", Comparison())
         comparison.add("dependent", run_trial(decoder, test, self.workers))
         self._try_rules("dependent", speaker, model, counted, train, test)
@@ -178,7 +189,7 @@ class _Run:
         preset = self.rules.select({speaker} & self.rules.presets.keys())
         for name, rules in ((_PRESET, preset), (_LEARNED, keep_heard(self.rules, evidence))):
             own = apply_rules(usual, rules)
-            decoder = word_decoder(model, own, material.bigram(counted))
+            decoder = word_decoder(model, own, material.bigram(counted), None, self.search)
             self.parts[part].add(name, run_trial(decoder, test, self.workers))
             rows.append(
                 {"speaker": speaker, "system": name, "rules": rules.names}

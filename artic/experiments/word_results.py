@@ -189,7 +189,7 @@ def _describe(trial: Trial) -> dict[str, Any]:
 def _describe_overlap(systems: Mapping[str, Mapping[str, Any]]) -> str:
     shares = [t["n_prompts_seen"] / max(t["n_prompts_known"], 1) for t in systems.values()]
     seen = " to ".join(dict.fromkeys(f"{share:.0%}" for share in (min(shares), max(shares))))
-    text = f"The vocabulary is closed, and {seen} of the test prompts occur in the training audio."
+    text = f"The vocabulary is closed, and {seen} of the test prompts occur in training."
     return text + " Expect more errors on new material." * (max(shares) > 0)
 
 
