@@ -8,6 +8,7 @@ from .analysis.splits import split as split
 from .analysis.topology_search import TopologySearch as TopologySearch
 from .analysis.topology_search import search_topology as search_topology
 from .analysis.tuning import tune as tune
+from .core.cluster import cluster as cluster
 from .core.corpus import Corpus as Corpus
 from .core.corpus import Utterance as Utterance
 from .core.errors import ArticError as ArticError

@@ -3,7 +3,10 @@
 A command imports what it needs when it runs, so that ``artic --help`` loads nothing heavy.
 """
 
+import gc
+import io
 import logging
+import os
 import sys
 from typing import Annotated
 
@@ -24,6 +27,7 @@ from artic.cli import (
     training,
     words,
 )
+from artic.cli.scheduler import allow_cluster
 from artic.core.errors import ArticError
 
 app = typer.Typer(
@@ -33,6 +37,13 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+allow_cluster(training.app)
+allow_cluster(adaptation.app)
+allow_cluster(recognition.app, "decode")
+allow_cluster(topologies.app, "search_topology")
+for group in (dbn_tables, adaptation, topologies, words):
+    allow_cluster(group.experiments)
+
 for group in (
     demo,
     files,
@@ -78,7 +89,16 @@ def main() -> None:
     logger.addHandler(logging.StreamHandler())
     logger.setLevel(logging.INFO)
     logger.propagate = False
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    # Work is shared out by artic's own threads. Both lines shorten every start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(100_000)
     try:
         app(prog_name="artic")
-    except ArticError as error:
+    except (ArticError, OSError) as error:
         sys.exit(f"Error: {error}")
+    except MemoryError:
+        sys.exit("Error: out of memory. Use fewer --jobs, or fewer utterances with --list.")
+    finally:
+        gc.freeze()  # The last collection would only delay the exit.

@@ -1,15 +1,17 @@
 """Threads and progress bars."""
 
 import os
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from pathlib import Path
+from typing import Any, Literal, TypeVar
 
 from threadpoolctl import threadpool_limits
-from tqdm.auto import tqdm
 
+from artic.core.cluster import ACTIVE, Cluster
 from artic.core.errors import check_range
 
 T = TypeVar("T")
@@ -18,14 +20,28 @@ R = TypeVar("R")
 
 def progress(items: Iterable[T], description: str, total: int | None = None) -> Iterable[T]:
     """Show a progress bar, in a terminal or a notebook, while ``items`` are consumed."""
-    return tqdm(items, description, total, leave=False, disable=None, unit="")
+    if not (sys.stderr and sys.stderr.isatty()) and "ipykernel" not in sys.modules:
+        return items
+    from tqdm.auto import tqdm
+
+    return tqdm(items, description, total, leave=False, unit="")
 
 
 @dataclass(frozen=True)
 class Workers:
-    """Runs a function over items. Results come in order, so they never depend on the threads."""
+    """Runs a function over items. Results come in order, so they never depend on who ran them.
+
+    Attributes
+    ----------
+    cluster
+        Where `spread` runs, if not on the threads.
+    scratch
+        A folder in which slow steps may keep their results, so that a stopped run resumes.
+    """
 
     mapper: Callable[..., Iterator[Any]] = map
+    cluster: Cluster | None = None
+    scratch: Path | None = None
 
     def map(
         self, function: Callable[[T], R], items: Iterable[T], description: str | None = None
@@ -35,9 +51,27 @@ class Workers:
         results = self.mapper(function, items)
         return progress(results, description, len(items)) if description else results
 
+    def spread(
+        self,
+        function: Callable[[T], R],
+        items: Iterable[T],
+        description: str | None = None,
+        *,
+        keep: Literal["function", "items"] | None = None,
+    ) -> Iterable[R]:
+        """As `map`, for a function that may run in another process: only its result counts.
+
+        ``keep`` names what later calls will pass again unchanged, so that it travels only once.
+        """
+        if self.cluster is None:
+            return self.map(function, items, description)
+        items = list(items)
+        results = self.cluster.map(function, items, keep=keep)
+        return progress(results, description, len(items)) if description else results
+
 
 @contextmanager
-def start_workers(jobs: int | None) -> Iterator[Workers]:
+def start_workers(jobs: int | None, scratch: Path | None = None) -> Iterator[Workers]:
     """Start ``jobs`` threads (default: one for each core), and hold BLAS at one thread each."""
     if jobs is None:
         affinity = getattr(os, "sched_getaffinity", None)
@@ -46,6 +80,6 @@ def start_workers(jobs: int | None) -> Iterator[Workers]:
     pool = ThreadPoolExecutor(jobs)
     try:
         with threadpool_limits(1):
-            yield Workers(pool.map if jobs > 1 else map)
+            yield Workers(pool.map if jobs > 1 else map, ACTIVE.get(), scratch)
     finally:
         pool.shutdown(cancel_futures=True)

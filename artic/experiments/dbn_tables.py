@@ -93,6 +93,7 @@ def compare_codebooks(
         (f"Np {n}, K {k}", variant): recipe_for(
             variant,
             recipe,
+            "uniform",
             components=n if n < _UNREDUCED else None,
             gaussians=k,
             features=features,
@@ -108,12 +109,11 @@ def compare_codebooks(
             read_corpus(corpus), [*recipes.values()][-1], workers,
             lexicon=lexicon, only=only, test=test, by=by, test_share=test_share,
         ).with_articulation()  # fmt: skip
+        distinct = list(dict.fromkeys(recipes.values()))  # The HMM is the same for every Np.
         for subject in study.subjects:
-            scores = {}  # The HMM is the same for every Np.
-            for (row, variant), own in progress(recipes.items(), subject.name):
-                if own not in scores:
-                    model = fit_model(subject.data, own, workers)
-                    scores[own] = subject.try_model(model, "uniform", workers)
+            trials = workers.spread(subject.train_and_try, distinct, subject.name)
+            scores = dict(zip(distinct, trials, strict=True))
+            for (row, variant), own in recipes.items():
                 cells.setdefault(row, {}).setdefault(variant, []).append(scores[own])
     names = [f"{variant}, {source}" for variant in VARIANTS[2:] for source in ("MOCHA", "TORGO")]
     published = [
@@ -145,7 +145,7 @@ def compare_retraining(
     articulation if no control has. The options are those of `compare_codebooks`.
     """
     options = {"gaussians": 16, "features": features, "loop_passes": 0, "seed": seed}
-    recipes = {variant: recipe_for(variant, recipe, **options) for variant in VARIANTS}
+    recipes = {variant: recipe_for(variant, recipe, "uniform", **options) for variant in VARIANTS}
     check_out(out)
     cells: Cells = {}
     with start_workers(jobs) as workers:
@@ -178,7 +178,7 @@ def compare_retraining(
                     models["retrained"] = retrain(start, subject.data.examples, workers)
                 for name, model in models.items():
                     row = cells.setdefault(f"{group}, {name}", {})
-                    row.setdefault(variant, []).append(subject.try_model(model, "uniform", workers))
+                    row.setdefault(variant, []).append(subject.try_model(model, workers))
     names = (VARIANTS[0], *VARIANTS[2:])
     published = [{"": k} | dict(zip(names, row, strict=True)) for k, row in _TABLE_6.items()]
     report = start_report("Dependent against retrained models", study.corpus)
@@ -207,19 +207,22 @@ def compare_phone_loops(
     options are those of `compare_codebooks`.
     """
     options = {"gaussians": 16, "features": features, "loop_passes": 2, "seed": seed}
-    recipes = {variant: recipe_for(variant, recipe, **options) for variant in VARIANTS[:3]}
+    recipes = {
+        (loop, variant): recipe_for(variant, recipe, loop, **options)
+        for loop, variant in product(("unigram", "bigram"), VARIANTS[:3])
+    }
     check_out(out)
     cells: Cells = {}
     with start_workers(jobs) as workers:
         study = read_study(
-            read_corpus(corpus), recipes["DBN-A"], workers,
+            read_corpus(corpus), recipes["bigram", "DBN-A"], workers,
             lexicon=lexicon, only=only, test=test, by=by, test_share=test_share,
         ).with_articulation()  # fmt: skip
-        trials = product(_by_severity(study.subjects), ("unigram", "bigram"), recipes.items())
-        for subject, loop, (variant, own) in progress(list(trials), "Models"):
-            own = replace(own, search=replace(own.search, loop=loop))
-            score = subject.try_model(fit_model(subject.data, own, workers), loop, workers)
-            cells.setdefault(f"{_group(subject)}, {loop}", {}).setdefault(variant, []).append(score)
+        for subject in _by_severity(study.subjects):
+            scores = workers.spread(subject.train_and_try, recipes.values(), subject.name)
+            for (loop, variant), score in zip(recipes, scores, strict=True):
+                row = cells.setdefault(f"{_group(subject)}, {loop}", {})
+                row.setdefault(variant, []).append(score)
     published = [{"": row, "HMM": hmm, "DBN-A": dbn} for row, (hmm, dbn) in _TABLE_7.items()]
     report = start_report("Unigram against bigram phone loops", study.corpus)
     return conclude_study(

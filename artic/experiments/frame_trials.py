@@ -21,7 +21,7 @@ from artic.models.decoding import decode_corpus, phone_decoder
 from artic.models.examples import Example
 from artic.models.model import AcousticModel
 from artic.models.recipe import Recipe, make_recipe
-from artic.models.training import TrainingData, prepare
+from artic.models.training import TrainingData, fit_model, prepare
 from artic.viz.report import Report
 
 SHUFFLED = "DBN-A, shuffled codes"
@@ -30,10 +30,11 @@ Cells = dict[str, dict[str, list[Score]]]
 """Each speaker's score under a row and a column."""
 
 
-def recipe_for(variant: str, name: str, **options: Any) -> Recipe:
+def recipe_for(variant: str, name: str, loop: str, **options: Any) -> Recipe:
     """Return the recipe of one of `VARIANTS`. The HMM gets the size and smoothing of DBN-A."""
     kind = "dbn-a" if variant in ("HMM", SHUFFLED) else variant.lower()
     recipe = make_recipe(kind, name, shuffle_codes=variant == SHUFFLED, **options)
+    recipe = replace(recipe, search=replace(recipe.search, loop=loop))
     return replace(recipe, kind="hmm", components=None) if variant == "HMM" else recipe
 
 
@@ -51,10 +52,13 @@ class Subject:
         """Whether a DBN can be trained on this speaker."""
         return any(example.movement for example in self.data.examples)
 
-    def try_model(self, model: AcousticModel, loop: str, workers: Workers) -> Score:
+    def train_and_try(self, recipe: Recipe) -> Score:
+        """Train the speaker's own model on one thread, and score it."""
+        return self.try_model(fit_model(self.data, recipe, Workers()), Workers())
+
+    def try_model(self, model: AcousticModel, workers: Workers) -> Score:
         """Decode the test utterances from their audio alone, and score them."""
-        decoder = phone_decoder(model, replace(model.search, loop=loop))
-        decoding = decode_corpus(model, self.test, decoder, "phones", workers)
+        decoding = decode_corpus(model, self.test, phone_decoder(model), "phones", workers)
         result = score_decoding(self.test, decoding, workers)
         return replace(result, skipped=(*model.record.skipped, *decoding.skipped, *result.skipped))
 
@@ -121,7 +125,7 @@ def read_study(
     facts = {
         "split": f"{test_share:.0%} by {by}, seed {recipe.seed}" if test is None else "by list",
         "features": data.front_end.source.describe(),
-        "model_labelled_test_utterances": n_aligned,
+        "test_utterances_aligned_here": n_aligned,
     }
     return Study(corpus, tuple(subjects), facts, tuple(skipped))
 
@@ -159,7 +163,7 @@ def conclude_study(
         {k.replace("_", " "): ", ".join(v) if isinstance(v, list) else v for k, v in facts.items()}
     )
     report.note(f"Articulation is used in training only. {overlap}")
-    if facts["model_labelled_test_utterances"]:
+    if facts["test_utterances_aligned_here"]:
         report.note("Test labels that an HMM aligned are model-labelled, and favour an HMM.")
 
     def table(name: str) -> list[dict[str, str]]:

@@ -101,10 +101,13 @@ def align(
     freely = phone_decoder(model)
 
     def align_one(utterance: Utterance) -> Alignment:
-        static, duration = model.front_end.extract(utterance)
-        frames = model.front_end.transform(static)
+        aligner = aligners[utterance.speaker]
+        front_end = aligner.model.front_end
+        static, duration = front_end.extract(utterance)
+        frames = front_end.transform(static)
         aligned = aligner.align(utterance.id, words[utterance.id], frames, duration)
-        heard, times = freely(frames, duration), frame_centres(len(frames), model.front_end.step)
+        heard = freely(frames, duration, aligner.model)
+        times = frame_centres(len(frames), front_end.step)
         forced, free = (
             np.array(["" if is_silence(label) else label for label in labels_at(tier, times)])
             for tier in (aligned.phones, heard.tiers["phones"] if heard else ())
@@ -117,7 +120,11 @@ def align(
         texts, skipped = for_each(Utterance.read_text, corpus, workers, "Reading")
         check_some_left(len(texts), corpus, skipped)
         words, unknown = look_up(texts, lexicon)
-        aligner = Aligner(model, lexicon.select({w for each in words.values() for w in each}))
+        lexicon = lexicon.select({word for each in words.values() for word in each})
+        aligners = {
+            speaker: Aligner(model.for_speaker(speaker, severity), lexicon)
+            for speaker, severity in corpus.speakers.items()
+        }
         found, failed = for_each(align_one, corpus.select(words), workers, "Aligning")
     skipped += unknown + failed
     check_some_left(len(found), corpus, skipped)

@@ -4,8 +4,10 @@ Long input goes block by block. Where keeping every block would take too much me
 scores at its start are kept, and the block is computed again on the way back.
 """
 
+import hashlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -40,6 +42,15 @@ class Batch:
     frames: Array = field(repr=False)
     lengths: Array | None = field(default=None, repr=False)
     codes: Array | None = field(default=None, repr=False)
+
+    @cached_property
+    def digest(self) -> bytes:
+        """Differs for batches that differ."""
+        digest = hashlib.sha256()
+        for values in (self.frames[:], self.lengths, self.codes, *vars(self.graph).values()):
+            is_array = isinstance(values, np.ndarray)
+            digest.update(np.ascontiguousarray(values).data if is_array else repr(values).encode())
+        return digest.digest()
 
 
 class Posteriors(NamedTuple):
