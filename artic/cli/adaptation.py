@@ -42,7 +42,7 @@ def adapt(
         typer.Option(
             metavar="STEPS",
             help="Steps in turn, such as mllr,map: pace, cmllr, mllr, mllr-global, mllr-means, "
-            "map, retrain. By default the best that we know.",
+            "map, retrain. By default pace,cmllr,mllr,map.",
         ),
     ] = None,
     by: Annotated[

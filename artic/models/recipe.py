@@ -175,10 +175,12 @@ def make_recipe(kind: str, name: str = "best", **options: Any) -> Recipe:
     for key in options:
         check_choice("an option of training", key, [f.name for f in fields(Recipe)][1:])
     defaults: dict[str, Any] = {"kind": kind}
+    if name == "best" and kind not in ("triphone", "sat"):
+        # A code's frames are fewer and more alike than those that EM gives a Gaussian.
+        smoothing = Smoothing(mean=1.0, variance=8.0 if kind == "hmm" else 30.0, shared=True)
+        defaults |= {"gaussians": 56, "smoothing": smoothing}
     if kind == "dbn-a3" or options.get("arc"):
         defaults["gaussians"] = 16
     if kind in ("triphone", "sat"):
         defaults |= {"frames_per_gaussian": 30, "silence_states": 5}
-    if kind == "dbn-a2":  # Its three blocks are the static features and their two differences.
-        defaults["project"] = False
     return replace(_NAMED[name], **defaults | options)

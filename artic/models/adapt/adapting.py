@@ -26,7 +26,7 @@ from artic.models.training import TrainingData, report_record, with_examples
 if TYPE_CHECKING:
     from artic.models.words.task import BigramLike, GrammarLike
 
-BEST = "cmllr,mllr,map"
+BEST = "pace,cmllr,mllr,map"
 GROUPINGS = ("speaker", "severity", "all")
 _PACE = "pace"
 
@@ -62,6 +62,7 @@ def adapt(
     method
         Steps to take in turn, as a list or with commas: "pace" (a frame step that suits the
         speaking rate), "cmllr", "mllr", "mllr-global", "mllr-means", "map" and "retrain".
+        By default "pace,cmllr,mllr,map".
     by
         What gets its own version: each "speaker", each "severity" group, or only "all".
     step

@@ -6,7 +6,7 @@ import numpy as np
 
 from artic.core.arrays import Array, log, offsets_of, ranges
 from artic.models.engine import mixture_kernels as kernels
-from artic.models.engine.emissions import Emissions
+from artic.models.engine.emissions import Emissions, Stream
 
 
 class Terms(NamedTuple):
@@ -32,7 +32,7 @@ class Scorer:
 
     def __init__(self, emissions: Emissions) -> None:
         self.emissions = emissions
-        self._parameters = [_finite(stream.natural_parameters) for stream in emissions.streams]
+        self._parameters = [_factorise(stream) for stream in emissions.streams]
         self._shares = [
             None if stream.code_components is None else _finite(log(stream.code_shares))
             for stream in emissions.streams
@@ -62,10 +62,14 @@ class Scorer:
             column += stream.dim
             sizes = stream.sizes[states]
             components, offsets = ranges(stream.offsets[states], sizes), offsets_of(sizes)
-            parameters = self._parameters[index]
+            parameters, common = self._parameters[index]
             if len(components) < len(parameters):
                 parameters = parameters[components]
-            terms = parameters @ kernels.expand(block, stream.centre).T
+            powers = kernels.expand(block, stream.centre)
+            if common is not None:
+                values += powers[:, stream.dim : -1] @ common[states].T
+                powers[:, stream.dim] = 1
+            terms = parameters @ powers[:, : parameters.shape[1]].T
             seen = None
             if codes is not None and (shares := self._shares[index]) is not None:
                 seen = np.array(codes[:, index], np.int64)
@@ -78,6 +82,15 @@ class Scorer:
             parts.append(Terms(block, seen, components, offsets, terms, totals))
         values[values < kernels.IMPOSSIBLE / 2] = -np.inf
         return Scores(values, tuple(parts))
+
+
+def _factorise(stream: Stream) -> tuple[Array, Array | None]:
+    """Return the components' parameters, and (state, dim) those of the squares, if shared."""
+    parameters, squares = _finite(stream.natural_parameters), slice(stream.dim, -1)
+    common = parameters[stream.offsets[:-1], squares]
+    if len(common) < len(parameters) and (parameters[:, squares] == common[stream.states]).all():
+        return np.delete(parameters, squares, axis=1), common
+    return parameters, None
 
 
 def _finite(logs: Array) -> Array:

@@ -25,12 +25,15 @@ class Smoothing:
         Added to the count of every component and every possible transition.
     floor
         The least variance, as a share of the variance of all frames.
+    shared
+        Whether a state's components share one variance, which halves the cost of scoring.
     """
 
     mean: float = 10.0
     variance: float = 50.0
     count: float = 0.5
     floor: float = 0.01
+    shared: bool = False
 
 
 def update_stream(
@@ -63,6 +66,9 @@ def update_stream(
         means, variances = prior.means, prior.variances
         counts = moments[:, -1] + smoothing.mean * prior.weights
     means, variances = _estimate(moments, means, variances, smoothing.mean, smoothing.variance)
+    if smoothing.shared and prior is None:
+        shares = counts[:, None] + _TINY
+        variances = _pool(shares * variances, stream.states) / _pool(shares, stream.states)
     idle = (moments[:, -1:] + smoothing.mean <= _TINY) | (prior is None) & (
         _pool(moments[:, -1:], stream.states) <= _TINY
     )
