@@ -63,8 +63,13 @@ class Cache:
         np.save(buffer := io.BytesIO(), values, allow_pickle=False)
         data = _checksum(key, buffer.getbuffer()) + buffer.getvalue()
         try:
-            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             with self._lock:
+                if not self.folder.is_dir():
+                    self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+                    logging.getLogger("artic").warning(
+                        f"Features of the recordings are cached in {self.folder}, which only you "
+                        "can read. Set ARTIC_CACHE to move it, or ARTIC_CACHE_GB=0 to keep none."
+                    )
                 if self._room < len(data):
                     self._room = self._trim(len(data))
                 self._room -= len(data)

@@ -1,7 +1,7 @@
 """The files of a pretrained encoder, in a folder or on Hugging Face.
 
 This is the only code in artic that uses the network. It does so only for files that are not on
-the computer yet, says so first, and sends nothing but the encoder's name.
+the computer yet, says so first, and sends nothing of the user's recordings.
 """
 
 import hashlib

@@ -19,8 +19,9 @@ def key(number):
     return make_key(str(number), VALUES)
 
 
-def test_an_entry_comes_back_and_only_its_owner_can_read_it(cache_folder):
+def test_an_entry_comes_back_and_only_its_owner_can_read_it(cache_folder, caplog):
     open_cache().write(key(0), VALUES)
+    assert f"cached in {cache_folder}" in caplog.text
     np.testing.assert_array_equal(open_cache().read(key(0)), VALUES, strict=True)
     assert open_cache().read(key(1)) is None
     if os.name == "posix":
