@@ -93,12 +93,13 @@ def group_name(severity: str | None) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Voice(ReadOnlyArrays):
-    """What adaptation changed for one speaker. ``stretch`` and ``warp`` are as in `FrontEnd`."""
+    """What adaptation changed for one speaker. Fields are as in `FrontEnd` and `AcousticModel`."""
 
     topologies: tuple[Topology, ...] = field(repr=False)
     emissions: Emissions = field(repr=False)
     stretch: float = 1.0
     warp: Array | None = field(default=None, repr=False)
+    canonical: Emissions | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,7 +147,7 @@ class AcousticModel(ReadOnlyArrays, Summarised):
                 self,
                 hmms=replace(self.hmms, topologies=voice.topologies, emissions=voice.emissions),
                 front_end=replace(self.front_end, stretch=voice.stretch, warp=voice.warp),
-                canonical=None,
+                canonical=voice.canonical,
                 voices={},
             )
             for speaker, voice in self.voices.items()

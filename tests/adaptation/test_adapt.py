@@ -41,6 +41,14 @@ def test_one_utterance_does_no_harm(typical, clinic, ids, simulated):
     assert accuracy(adapted, simulated, test) > accuracy(typical(), simulated, test) - 0.01
 
 
+def test_a_speaker_adaptive_model_keeps_its_second_pass_until_it_knows_enough(typical, clinic, ids):
+    model, test = typical("sat"), ids("small", part=TEST)
+    adapted = adapt(model, clinic, only=ids("small", part=slice(1)) + ids("slow"))
+    assert adapted.for_speaker("slow").canonical is None
+    assert adapted.for_speaker("small").canonical is model.canonical
+    assert accuracy(adapted, clinic, test) > accuracy(model, clinic, test) - 0.02
+
+
 def test_each_speaker_gets_the_version_they_would_get_alone(typical, clinic, ids, tmp_path):
     adapt(typical(), clinic, tmp_path / "both.h5", only=ids("small", "slow", part=ADAPT))
     for speaker in ("small", "slow"):

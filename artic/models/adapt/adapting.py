@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from artic.core.corpus import Corpus
 from artic.core.errors import InputError, check_choice, check_range
 from artic.core.files import PathLike
+from artic.core.labels import is_silence
 from artic.core.skips import Skip, name_some
 from artic.core.workers import Workers, start_workers
 from artic.ema_io.corpora.reading import CorpusLike, Selection, read_corpus
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 BEST = "pace,cmllr,mllr,map"
 GROUPINGS = ("speaker", "severity", "all")
 _PACE = "pace"
+_ENOUGH_SECONDS = 20.0
 
 
 def adapt(
@@ -122,19 +124,24 @@ def adapt_model(
         groups.setdefault(group_name(example.utterance.severity), []).append(example)
 
     def fit(start: AcousticModel, own: Sequence[Example]) -> AcousticModel:
-        start = replace(start, voices={})
+        # So little speech tells less than the second pass of a speaker-adaptive model will.
+        kept = start.canonical if _speech_seconds(own) < _ENOUGH_SECONDS else None
+        start = replace(start, voices={}, canonical=None if kept else start.canonical)
         if step is not None:
             start = with_stretch(start, step / start.front_end.source.step)
         own = retime(own, data.front_end, start.front_end)
         chosen = [name for name in steps if step is None or name != _PACE]
-        return take_steps(start, own, data.transcripts, chosen, workers)
+        fitted = take_steps(start, own, data.transcripts, chosen, workers)
+        return replace(fitted, canonical=kept or fitted.canonical)
 
     shared, voices = fit(model, examples), {}
     if len(groups) > 1 or model.voices:
         for name, own in groups.items():
             fitted = fit(model.for_speaker(name, own[0].utterance.severity), own)
             hmms, front_end = fitted.hmms, fitted.front_end
-            voices[name] = Voice(hmms.topologies, hmms.emissions, front_end.stretch, front_end.warp)
+            voices[name] = Voice(
+                hmms.topologies, hmms.emissions, front_end.stretch, front_end.warp, fitted.canonical
+            )
     note = f"Adapted by {', '.join(steps)} on utterances: {len(examples)}"
     record = replace(
         with_examples(model.record, examples), skipped=(*data.skipped, *skipped), notes=(note,)
@@ -145,7 +152,7 @@ def adapt_model(
         shared,
         record=record,
         voices={**model.voices, **voices} if by != "all" else {},
-        canonical=shared.hmms.emissions if is_open else None,
+        canonical=shared.canonical or (shared.hmms.emissions if is_open else None),
     )
 
 
@@ -166,6 +173,11 @@ def take_steps(
         else:
             model = replace(STEPS[name](model, examples, workers), canonical=None)
     return model
+
+
+def _speech_seconds(examples: Sequence[Example]) -> float:
+    tokens = (token for example in examples for token in example.phones or ())
+    return sum(token.end - token.start for token in tokens if not is_silence(token.label))
 
 
 def _recognise(
