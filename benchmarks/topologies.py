@@ -19,6 +19,14 @@ from artic.models.topology.bank import Bank, Design
 from artic.models.training import fit_model, prepare
 
 
+def uncached(judge: Judge, design: Design) -> float:
+    """Return the seconds to train and judge a design afresh, from features that are in memory."""
+    judge.bank._trained.clear()
+    judge.bank._halfway.clear()
+    judge.scores.cache_clear()
+    return time_call(lambda: judge(design)).cpu
+
+
 def main(methods: tuple[str, ...] = ("guided", "paper")) -> None:
     """Search with each method on one thread, and test what it had found at each one's cost."""
     folder, recipe = data_folder("arctic"), make_recipe("hmm")
@@ -37,20 +45,17 @@ def main(methods: tuple[str, ...] = ("guided", "paper")) -> None:
         print(f"fixed 3 states: {usual.error_rate:.2%} errors on test", flush=True)
         budget = np.inf
 
-        def uncached(design: Design, phones: tuple[str, ...]) -> float:
-            shapes = dict(zip(phones, design.shapes, strict=True))
-            own = make_recipe("hmm", gaussians=design.gaussians, topologies=shapes)
-            return time_call(lambda: score(fit_model(data, own, workers), dev)).cpu
-
         for method in methods:
             began = time.process_time()
             bank = Bank(data, recipe, workers)
-            evolution = evolve(Judge(bank, dev, None, workers), Plan(method), workers)
+            judge = Judge(bank, dev, None, workers)
+            evolution = evolve(judge, Plan(method), workers)
             seconds, last = time.process_time() - began + reading, evolution.generations[-1]
-            each = np.mean([uncached(d, bank.base.phones) for d in evolution.tried[5::75]])
+            n_parts = len(bank)
+            each = np.mean([uncached(judge, design) for design in evolution.tried[30::60]])
             whole = each * last.n_designs
             print(
-                f"{method}: {last.n_designs} designs, {len(bank)} phone models, {seconds:.0f} s; "
+                f"{method}: {last.n_designs} designs, {n_parts} phone models, {seconds:.0f} s; "
                 f"uncached {each:.1f} s each, {whole:.0f} s, {whole / seconds:.1f} times as long"
             )
             stages = {"first population": evolution.generations[0], "end": last}

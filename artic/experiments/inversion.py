@@ -79,7 +79,7 @@ def inversion_experiment(
             held_out = read_paired(_of(testing, speaker), front_end, model.sensors, workers)
             speakers[speaker] = _evaluate(model, held_out, speaker, report)
             skipped += [*paired.skipped, *held_out.skipped]
-    results = {"features": chosen.features, "speakers": speakers}
+    results = {"features": str(chosen.features), "speakers": speakers}
     return conclude(out, results | {"skipped": account_for(skipped, report)}, report)
 
 

@@ -26,7 +26,7 @@ def test_each_type_has_its_arcs(name, states):
     "text",
     [
         format_shapes(TABLE),
-        "# mine\naa ergodic 5\n\nt bakis-2 4\n* bakis-1 11",
+        "# mine\naa ergodic 5 # slow\n\nphone type states\nt bakis-2 4\n* bakis-1 11",
         'Mine\r\nPhone;Type;States\r\n"aa";"Ergodic";5\r\nt;Bakis 2;4.0;\r\n;;\r\n*;BAKIS1;11\r\n',
     ],
 )

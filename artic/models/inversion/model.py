@@ -16,8 +16,6 @@ from artic.models.inversion.member import Member
 from artic.models.inversion.trajectories import likeliest_path
 from artic.models.model import TrainingRecord
 
-_BLOCK = 8192
-
 
 @dataclass(frozen=True, eq=False)
 class InversionModel(ReadOnlyArrays, Summarised):
@@ -25,8 +23,8 @@ class InversionModel(ReadOnlyArrays, Summarised):
 
     Attributes
     ----------
-    centre, views
-        The mean of the static features, and the projections that are applied to the rest in turn.
+    centre, view
+        The mean of the static features, and the projection that gives the rest its context.
     normaliser
         Each speaker's mean and spread. Everything between is in units of that spread.
     members, blend
@@ -43,7 +41,7 @@ class InversionModel(ReadOnlyArrays, Summarised):
     sensors: tuple[str, ...]
     front_end: FrontEnd = field(repr=False)
     centre: Array = field(repr=False)
-    views: tuple[Projection, ...] = field(repr=False)
+    view: Projection = field(repr=False)
     normaliser: Normaliser = field(repr=False)
     members: tuple[Member, ...] = field(repr=False)
     blend: Mapping[str, float]
@@ -56,16 +54,12 @@ class InversionModel(ReadOnlyArrays, Summarised):
 
     def estimate(self, static: Array, speaker: str) -> tuple[Array, Array]:
         """Return (time, column) positions and their standard deviations, in mm."""
-        inputs, n_columns = static - self.centre, len(self.stiffness)
-        for view in self.views:
-            inputs = view.apply(inputs)
+        inputs, n_columns = self.view.apply(static - self.centre), len(self.stiffness)
         means, variances = np.zeros((2, len(inputs), 2 * n_columns))
-        for start in range(0, len(inputs), _BLOCK):
-            block = slice(start, start + _BLOCK)
-            for member in self.members:
-                estimates, variance = member.estimate(inputs[block])
-                means[block] += sum(w * estimates[name] for name, w in self.blend.items())
-                variances[block] += variance / len(self.members)
+        for member in self.members:
+            estimates, variance = member.estimate(inputs)
+            means += sum(weight * estimates[name] for name, weight in self.blend.items())
+            variances += variance / len(self.members)
         means[:, n_columns:] *= self.change_scales
         path = likeliest_path(means / len(self.members), self.stiffness)
         deviations = np.sqrt(self.calibration[0] + self.calibration[1] * variances[:, :n_columns])

@@ -13,11 +13,11 @@ from artic.core.workers import Workers, start_workers
 from artic.ema_io.corpora.reading import CorpusLike, Selection, read_corpus
 from artic.features.codebook import fit_normaliser
 from artic.features.front_end import FrontEnd
+from artic.features.projection import Projection, modulations
 from artic.features.sources import choose_source
 from artic.language.words import fingerprint
 from artic.models.examples import Example
-from artic.models.inversion.inputs import fit_inputs
-from artic.models.inversion.member import METHODS, Member, fit_member
+from artic.models.inversion.member import METHODS, Member, fit_member, standardise
 from artic.models.inversion.model import InversionModel, measure_errors, speaker_space
 from artic.models.inversion.paired import Paired, read_paired
 from artic.models.inversion.trajectories import likeliest_path
@@ -29,6 +29,7 @@ N_FOLDS = 5
 MIN_FRAMES = 500
 _STIFFNESSES = (1.0, 4.0, 10.0, 25.0, 60.0, 150.0)
 _LEAST_CONSTANT_SHARE = 0.2
+_FEW_FEATURES = 100
 
 
 @dataclass(frozen=True)
@@ -46,15 +47,16 @@ class InversionOptions:
         By default every speech sensor that works for all speakers.
     subtract_mean
         Whether each utterance's mean is removed from its features, and with it the microphone.
+        By default it is, except from an encoder's.
     """
 
     method: str = "best"
-    features: str = "mfcc"
+    features: PathLike = "mfcc"
     encoder: str | None = None
-    layers: Sequence[int] | None = None
+    layers: Sequence[int] | str | None = None
     gaussians: int = 16
     sensors: Sequence[str] | None = None
-    subtract_mean: bool = True
+    subtract_mean: bool | None = None
     seed: int = 0
 
     def __post_init__(self) -> None:
@@ -100,8 +102,11 @@ def read_training_data(
 ) -> tuple[Paired, FrontEnd]:
     """Read sound and movement."""
     corpus = read_corpus(corpus)
-    source = choose_source(corpus, options.features, options.encoder, options.layers)
-    front_end = FrontEnd(source, options.subtract_mean)
+    source = choose_source(corpus, options.features, options.encoder, options.layers, workers)
+    subtract = options.subtract_mean
+    front_end = FrontEnd(
+        source, str(options.features).lower() != "ssl" if subtract is None else subtract
+    )
     return read_paired(corpus, front_end, options.sensors, workers), front_end
 
 
@@ -123,7 +128,7 @@ def fit_inversion(
     n_columns = targets.shape[1] // 2
     change_scales = np.maximum(targets[known, n_columns:].std(axis=0), 1e-6)
     targets[:, n_columns:] /= change_scales
-    centre, views, inputs = fit_inputs([e.static for e in paired.examples], front_end.step)
+    centre, view, inputs = _fit_inputs([e.static for e in paired.examples], front_end.step)
     folds = _folds(paired.examples, known)
 
     def fit(fold: int) -> tuple[Member, dict[str, Array], Array]:
@@ -153,7 +158,7 @@ def fit_inversion(
         sensors=paired.sensors,
         front_end=front_end,
         centre=centre,
-        views=views,
+        view=view,
         normaliser=normaliser,
         members=members,
         blend=blend,
@@ -166,6 +171,18 @@ def fit_inversion(
         },
         record=with_examples(TrainingRecord(skipped=paired.skipped), paired.examples),
     )
+
+
+def _fit_inputs(statics: Sequence[Array], step: float) -> tuple[Array, Projection, Array]:
+    """Return the features' mean, the view of the rest, and (time, input) what it gives.
+
+    Few features are followed over 200 ms. An encoder's many hold their context already.
+    """
+    frames = np.concatenate(statics)
+    frames -= (centre := frames.mean(axis=0, dtype=float).astype(np.float32))
+    context, n_bases = (round(0.1 / step), 6) if len(centre) <= _FEW_FEATURES else (0, 1)
+    view = standardise(modulations(len(centre), context, n_bases), frames)
+    return centre, view, np.concatenate([view.apply(own - centre) for own in statics])
 
 
 def _changes(path: Array) -> Array:

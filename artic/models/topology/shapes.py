@@ -16,7 +16,11 @@ TYPES = ("bakis-1", "bakis-2", "ergodic")
 MAX_STATES = 11
 OTHERS = "*"
 _JUMP = 0.1
-_ROW = re.compile(r"(\S+?)[\s,;|]+(bakis[\s_-]?[12]|ergodic)[\s,;|]+(\d{1,4})(?:\.0)?", re.I)
+_ROW = re.compile(  # A note may follow.
+    r"(\S+?)[\s,;|]+(bakis[\s_-]?[12]|ergodic)[\s,;|]+(\d{1,4})(?:\.0)?(?:[\s,;|]+[^\d\s,;|].*)?",
+    re.IGNORECASE,
+)
+_HEADER = re.compile(r"phone(me)?s?\W", re.IGNORECASE)
 
 
 class Shape(NamedTuple):
@@ -77,11 +81,10 @@ def read_shapes(shapes: ShapesLike) -> dict[str, Shape]:
     lines = [
         line.replace('"', "").strip(" \t\xa0,;|") for line in read_text(Path(shapes)).split("\n")
     ]
-    header = next(
-        (n for n, line in enumerate(lines) if re.match(r"phone(me)?s?\W", line, re.I)), -1
-    )
-    for number, line in enumerate(lines[header + 1 :], header + 2):
-        if not (row := _ROW.fullmatch(line)) and (not line or line[0] == "#"):
+    header = next((n for n, line in enumerate(lines, 1) if _HEADER.match(line)), 0)
+    for number, line in enumerate(lines, 1):
+        is_prose = number <= header or not line or line[0] == "#" or _HEADER.match(line)
+        if not (row := _ROW.fullmatch(line)) and is_prose:
             continue
         if not row or not 1 <= int(row[3]) <= MAX_STATES:
             raise InputError(
