@@ -210,12 +210,7 @@ def _crop(recording: Recording, start: float, end: float, title: str) -> Recordi
             f"{title} has fewer than two samples from {start:g} to {end:g} s. Its movement runs "
             f"from {recording.start:g} to {recording.start + recording.duration:g} s."
         )
-    over_time = {
-        name: value[slice(*edges)]
-        for name, value in vars(recording).items()
-        if isinstance(value, np.ndarray)
-    }
-    return replace(recording, start=float(recording.times[edges[0]]), **over_time)  # type: ignore[arg-type]
+    return recording.excerpt(int(edges[0]), int(edges[1]))
 
 
 def excerpt(audio: Audio, start: float, end: float) -> Audio:
