@@ -52,6 +52,13 @@ def convert_file(
         raise InputError(f"{source} holds: {content}. That can be written {able}, not as {to}.")
     if sensors and content != "recording":
         raise InputError(f"{source} has no sensors to choose from. Drop that option.")
+    if (content, to) == (
+        "recording",
+        "wav",
+    ) and destination.resolve() == source.resolve().with_suffix(".wav"):
+        raise InputError(
+            f"{destination} is the name of the sweep's own sound. Choose another name."
+        )
     write_guarded(destination, writers[to], inputs, overwrite)
     return to
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+from artic.core.audio import Audio
 from artic.core.corpus import Utterance
 from artic.core.errors import InputError
 from artic.core.files import read_bytes
@@ -13,6 +14,7 @@ from artic.core.labels import Labels, Tier
 from artic.core.recording import Recording
 from artic.ema_io import est, hdf5, htk, matlab, mne_bridge, mview, praat_sound, ssff
 from artic.ema_io.audio import read_audio_header
+from artic.ema_io.clocks import check_lengths
 from artic.ema_io.recording_tables import write_csv
 from artic.ema_io.textgrid import format_textgrid
 
@@ -76,13 +78,21 @@ def _write_mview(path: Path, recording: Recording, utterance: Utterance) -> None
     mview.write_mview(
         path,
         recording,
-        audio=utterance.read_audio() if utterance.audio else None,
+        audio=_sound_of(recording, utterance),
         tiers=tiers,
         text=utterance.read_text() if utterance.transcript else None,
         labels=Labels(
             {n: t for n, t in labels.tiers.items() if t not in tiers.values()}, labels.points
         ),
     )
+
+
+def _sound_of(recording: Recording, utterance: Utterance) -> Audio | None:
+    if utterance.audio is None:
+        return None
+    audio = utterance.read_audio()
+    check_lengths(utterance.id, recording, audio.duration)
+    return audio
 
 
 def _phones(utterance: Utterance) -> Tier:
@@ -117,9 +127,7 @@ FORMATS = {
     "mat": Format((".mat",), _write_mview, keeps_files=False),
     "wav": Format(
         (".wav",),
-        lambda path, sweep, u: praat_sound.write_praat_sound(
-            path, sweep, u.read_audio() if u.audio else None
-        ),
+        lambda path, sweep, u: praat_sound.write_praat_sound(path, sweep, _sound_of(sweep, u)),
         keeps_files=False,
     ),
     "htk-ema": Format((".htk",), _write_positions_for_htk, keeps_files=False),

@@ -14,6 +14,7 @@ MIN_RATE = 5.0
 _MAX_FILLING = 10
 _BLOCK = 2**14
 _MAX_JITTER = 0.45  # of a sampling period
+_PLAINLY_EVEN = 0.125
 _MAX_COUNTER_SLIP = 0.025  # seconds
 
 
@@ -63,6 +64,14 @@ def find_grid(path: Path, times: Array, counter: Array | None = None) -> Grid:
     A device's frame ``counter``, where it agrees with the times, says which frames are absent.
     """
     times = np.asarray(times, float)
+    if (
+        counter is None
+        and len(times) > 1
+        and 1e-5 < (span := float(times[-1]) - float(times[0])) < 1e12
+    ):
+        rate = (len(times) - 1) / span
+        if (error := _misfit(times, None, rate)) < _PLAINLY_EVEN:
+            return Grid(_settle(path, rate, error, len(times) - 1), float(times[0]))
     if len(times) < 2 or not -1e12 < times.min() < times.max() < 1e12:
         raise InputError(
             f"{path} needs at least two samples, each with its own time. Check its time column."
@@ -89,15 +98,7 @@ def find_grid(path: Path, times: Array, counter: Array | None = None) -> Grid:
             f"{path} has samples that are unevenly spaced in time, most of all after {worst:g} s. "
             "Correct its times, or resample it."
         )
-    if not MIN_RATE <= rate < 1e6:
-        raise InputError(
-            f"{path} would have {rate:.3g} samples a second, so its times are not seconds. "
-            'Write seconds, or head the column "time (ms)".'
-        )
-    # A whole rate is taken if the rounding of the times cannot tell it from the measured one.
-    slip = abs(round(rate) / rate - 1) * index[-1]
-    if slip <= min(max(2.05 * error, 2e-7 * index[-1]), _MAX_JITTER):
-        rate = float(round(rate))
+    rate = _settle(path, rate, error, index[-1])
     if order is None and index[-1] == len(index) - 1:
         return Grid(rate, float(times[0]))
     return Grid(
@@ -105,10 +106,31 @@ def find_grid(path: Path, times: Array, counter: Array | None = None) -> Grid:
     )
 
 
-def _misfit(times: Array, index: Array, rate: float) -> float:
+def _settle(path: Path, rate: float, error: float, n_steps: float) -> float:
+    """Take a whole rate if the rounding of the times cannot tell it from the measured one."""
+    if not MIN_RATE <= rate < 1e6:
+        raise InputError(
+            f"{path} would have {rate:.3g} samples a second, so its times are not seconds. "
+            'Write seconds, or head the column "time (ms)".'
+        )
+    slip = abs(round(rate) / rate - 1) * n_steps
+    return (
+        float(round(rate)) if slip <= min(max(2.05 * error, 2e-7 * n_steps), _MAX_JITTER) else rate
+    )
+
+
+def _misfit(times: Array, index: Array | None, rate: float) -> float:
     """Return the greatest distance of a time from its place on the grid, in samples."""
-    blocks = (slice(first, first + _BLOCK) for first in range(0, len(times), _BLOCK))
-    return max(float(np.abs((times[b] - times[0]) * rate - index[b]).max()) for b in blocks)
+    worst, counting = [], np.arange(_BLOCK) / rate
+    with np.errstate(all="ignore"):
+        for first in range(0, len(times), _BLOCK):
+            block = times[first : first + _BLOCK]
+            if index is None:
+                errors, origin = block - counting[: len(block)], times[0] + first / rate
+            else:
+                errors, origin = block - index[first : first + _BLOCK] / rate, times[0]
+            worst += [errors.max() - origin, origin - errors.min()]
+        return float(np.max(worst) * rate)
 
 
 def _can_fill(index: Array) -> bool:

@@ -91,7 +91,8 @@ def to_recording(path: Path, stored: Stored, session: Session) -> Recording:
         )
     frame = "the device's own axes" if axes == DEVICE else f"stored axes grow {', '.join(axes)}"
     history = [*stored.history, f"read as {stored.format} ({unit}; {frame})"]
-    if not (stored.rate_is_stated or session.rate):
+    # The AG500 has only one rate.
+    if not (stored.rate_is_stated or session.rate or stored.format.startswith("AG500")):
         history.append(
             f"{ASSUMED} {rate:g} Hz, the device's usual rate, as the file states none; "
             f"another goes under [ema] in {FILE_NAME}"
@@ -118,7 +119,7 @@ def to_recording(path: Path, stored: Stored, session: Session) -> Recording:
     )
     if stored.angles is None:
         return recording
-    return replace(recording.with_orientations(partial(_from_angles, stored.angles, directions)))
+    return recording.with_orientations(partial(_from_angles, stored.angles, directions))
 
 
 def with_session(path: Path, recording: Recording, session: Session) -> Recording:

@@ -1,5 +1,7 @@
 """The contract that every reader of sweeps keeps, and what single formats add to it."""
 
+import pickle
+
 import numpy as np
 import pytest
 from ema_io import sample_files as files
@@ -81,6 +83,9 @@ def test_carstens_angles_are_azimuth_and_elevation(tmp_path):
     expected = Rotation.from_euler("yz", [20, 30], degrees=True).apply([1, 0, 0])
     np.testing.assert_allclose(recording.orientations[0, 0], expected, atol=1e-6)
     assert recording.fit_error[0, 0] == 2.5
+    untouched = read_recording(tmp_path / "0001.pos")
+    for copy in (pickle.loads(pickle.dumps(untouched)), untouched.excerpt(0, 40)):
+        np.testing.assert_array_equal(copy.orientations, recording.orientations)
 
 
 def test_ndi_quaternions_give_axis_and_roll(tmp_path):

@@ -119,8 +119,10 @@ def test_the_commands(tmp_path, run_artic):
 
 def test_neither_an_input_nor_a_users_file_is_replaced(tmp_path):
     path = take(tmp_path).path
-    with pytest.raises(InputError, match="one of the inputs"):
+    with pytest.raises(InputError, match="the sweep's own sound"):
         convert(path, path.with_suffix(".wav"), overwrite=True)
+    with pytest.raises(InputError, match="one of the inputs"):
+        convert(path, path.with_suffix(".lab"), to="csv", overwrite=True)
     mine = put(tmp_path / "mine.csv", "time,score\n1,2\n")
     with pytest.raises(InputError, match="--overwrite"):
         convert(path, mine)
@@ -164,6 +166,13 @@ def test_a_late_sweep_is_lined_up_with_its_sound(tmp_path):
         values[640::160, 1:][:40], sample.positions.reshape(40, -1), atol=1e-4
     )
     assert np.isnan(values[:500, 1:]).all()
+
+
+def test_a_sound_of_another_length_is_not_joined_to_the_sweep(tmp_path):
+    path = take(tmp_path).path
+    put_sound(path.with_suffix(".wav"), 3.0)
+    with pytest.raises(InputError, match="belong together"):
+        convert(path, tmp_path / "a.wav")
 
 
 def test_praat_opens_the_sound(tmp_path):
