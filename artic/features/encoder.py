@@ -32,8 +32,9 @@ _MEASURED = {
     DEFAULT_ENCODER: "973afd24965f72e36ca33b3055d56a652f456b4d",
     "facebook/wav2vec2-base-960h": "22aad52d435eb6dbaf354bdad9b0da84ce7d6156",
 }
-# The default layers, in twelfths of the depth.
-_WHISPER_LAYERS, _OTHER_LAYERS = (8, 10, 12), (3, 6, 9)
+# The default layers in twelfths of the depth: for recognition, and for articulation.
+_WHISPER_LAYERS = ((8, 10, 12), (4, 6))
+_OTHER_LAYERS = ((3, 6, 9), (3, 5))
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +83,12 @@ def encode(
 
 
 def fit_encoder(
-    corpus: Corpus, name: str | None, layers: Layers, rate: int, workers: Workers
+    corpus: Corpus,
+    name: str | None,
+    layers: Layers,
+    rate: int,
+    workers: Workers,
+    articulatory: bool,
 ) -> Encoder:
     """Find an encoder, and the principal components of its layers on a sample of a corpus.
 
@@ -100,7 +106,7 @@ def fit_encoder(
         checkpoint = read_checkpoint(Path(folder).expanduser())
     else:
         checkpoint = find_checkpoint(DEFAULT_ENCODER if name is None else str(name), _MEASURED)
-    chosen = _choose_layers(checkpoint, layers)
+    chosen = _choose_layers(checkpoint, layers, articulatory)
     identity = checkpoint.name, checkpoint.revision, checkpoint.digest()
     pretrained = Pretrained(*identity, *checkpoint.framing, min(rate, RATE))
 
@@ -108,13 +114,13 @@ def fit_encoder(
         return thin_out(encode(pretrained, chosen, utterance)[0], len(corpus))
 
     sample = read_sample(corpus, read, SAMPLE_UTTERANCES, workers)
-    return Encoder(pretrained, chosen, fit_reduction(sample))
+    return Encoder(pretrained, chosen, fit_reduction(sample, articulatory))
 
 
-def _choose_layers(checkpoint: Checkpoint, layers: Layers) -> tuple[int, ...]:
+def _choose_layers(checkpoint: Checkpoint, layers: Layers, articulatory: bool) -> tuple[int, ...]:
     depth = checkpoint.n_layers
     if layers is None:
-        twelfths = _WHISPER_LAYERS if checkpoint.is_whisper else _OTHER_LAYERS
+        twelfths = (_WHISPER_LAYERS if checkpoint.is_whisper else _OTHER_LAYERS)[articulatory]
         layers = [round(depth * twelfth / 12) for twelfth in twelfths]
     texts = " ".join(np.ravel(layers).astype(str)).replace(",", " ").split()
     if not texts or not all(text.isdecimal() and int(text) <= depth for text in texts):

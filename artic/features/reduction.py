@@ -15,10 +15,10 @@ from artic.features.projection import Projection, modulations
 
 T = TypeVar("T")
 
-N_COMPONENTS = 128
+N_COMPONENTS, N_ARTICULATORY = 256, 384
 SAMPLE_UTTERANCES = 150
 _SAMPLE_FRAMES = 16_000
-_LDA_INPUTS = 256
+_LDA_INPUTS = 512
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +69,7 @@ def thin_out(values: Array, n_utterances: int) -> Array:
     return values[np.linspace(0, len(values) - 1, min(share, len(values))).astype(int)]
 
 
-def fit_reduction(sample: Sequence[Array]) -> Reduction:
+def fit_reduction(sample: Sequence[Array], articulatory: bool = False) -> Reduction:
     """Return the principal components of (time, width) frames, with each column standardised."""
     from sklearn.utils.extmath import randomized_svd
 
@@ -81,7 +81,8 @@ def fit_reduction(sample: Sequence[Array]) -> Reduction:
         raise InputError("The features never change. Check the recordings and the features.")
     spread[spread == 0] = np.inf
     frames /= spread
-    _, sizes, axes = randomized_svd(frames, N_COMPONENTS, n_iter=3, random_state=0)
+    most = N_ARTICULATORY if articulatory else N_COMPONENTS
+    _, sizes, axes = randomized_svd(frames, most, n_iter=3, random_state=0)
     axes = axes[sizes > 1e-4 * sizes[0]]
     return Reduction(centre, (axes / spread).T.astype(np.float32, order="C"))
 

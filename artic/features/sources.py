@@ -44,6 +44,8 @@ def choose_source(
     encoder: str | None = None,
     layers: Sequence[int] | str | None = None,
     workers: Workers = Workers(),  # noqa: B008
+    *,
+    articulatory: bool = False,
 ) -> Source:
     """Return the named features, over no wider a band than the corpus's audio has.
 
@@ -53,6 +55,8 @@ def choose_source(
         "mfcc", "mfcc39", "ssl" for a pretrained encoder, or the path of precomputed features.
     encoder, layers
         For "ssl": see `artic.features.encoder.fit_encoder`.
+    articulatory
+        Whether the features are to tell movement, not phones: earlier layers, and more detail.
     """
     name = features.lower() if isinstance(features, str) else None
     if name != "ssl" and (encoder is not None or layers is not None):
@@ -62,7 +66,7 @@ def choose_source(
     if name == "ssl":
         from artic.features.encoder import fit_encoder
 
-        return fit_encoder(corpus, encoder, layers, _usual_rate(corpus), workers)
+        return fit_encoder(corpus, encoder, layers, _usual_rate(corpus), workers, articulatory)
     if not features or not (path := Path(features).expanduser()).exists():
         raise InputError(
             f"features must be one of {', '.join(_MFCCS)}, ssl, or a folder or Kaldi archive of "
@@ -70,7 +74,7 @@ def choose_source(
         )
     from artic.features.stored import fit_stored
 
-    return fit_stored(corpus, path, workers)
+    return fit_stored(corpus, path, workers, articulatory)
 
 
 def _usual_rate(corpus: Corpus) -> int:

@@ -86,7 +86,7 @@ class StoredFeatures:
         return f"precomputed {rate} in {self.path}, {self.reduction.describe()}"
 
 
-def fit_stored(corpus: Corpus, path: Path, workers: Workers) -> StoredFeatures:
+def fit_stored(corpus: Corpus, path: Path, workers: Workers, articulatory: bool) -> StoredFeatures:
     """Find the step and the principal components of the features at ``path``, from a sample."""
     path, root = path.parent.resolve() / path.name, corpus.root.resolve()
     path = path.resolve() if path.name == ".." or path.resolve() == root else path
@@ -103,7 +103,9 @@ def fit_stored(corpus: Corpus, path: Path, workers: Workers) -> StoredFeatures:
             f"The numbers of frames in {path} do not follow the lengths of the audio. Features "
             "are (time, dim), with a frame every 1 to 100 ms of the whole audio file."
         )
-    reduction = fit_reduction([values for values in frames if values.shape[1] == width])
+    reduction = fit_reduction(
+        [values for values in frames if values.shape[1] == width], articulatory
+    )
     place = path.relative_to(root).as_posix() if path.is_relative_to(root) else path.name
     return StoredFeatures(str(path), str(root), place, step, reduction)
 

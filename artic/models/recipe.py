@@ -183,4 +183,6 @@ def make_recipe(kind: str, name: str = "best", **options: Any) -> Recipe:
         defaults["gaussians"] = 16
     if kind in ("triphone", "sat"):
         defaults |= {"frames_per_gaussian": 30, "silence_states": 5}
+    if name == "best" and str(options.get("features")).lower() == "ssl":
+        defaults["search"] = replace(_NAMED[name].search, word_weight=50.0)
     return replace(_NAMED[name], **defaults | options)
