@@ -1,6 +1,5 @@
 """``utterances.csv``: what a corpus that artic wrote remembers of the one that it came from."""
 
-import csv
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -8,9 +7,8 @@ from typing import NamedTuple
 
 from artic.core.corpus import Utterance
 from artic.core.errors import InputError
-from artic.core.files import read_text
 from artic.ema_io.corpora.listing import Folder
-from artic.ema_io.tables import from_cell, write_table
+from artic.ema_io.tables import read_rows, write_table
 
 FILE_NAME = "utterances.csv"
 
@@ -55,23 +53,19 @@ def read_manifest(folder: Path) -> dict[str, Row]:
     """Return the rows by id; none if the folder has no manifest."""
     if not (path := folder / FILE_NAME).is_file():
         return {}
-    text = read_text(path, limit=2**30)
     rows = {}
-    try:
-        if not (header := re.search(r'^"?id"?([,;\t])', text, re.MULTILINE | re.IGNORECASE)):
-            raise ValueError
-        reader = csv.reader(text[header.start() :].splitlines(), delimiter=header[1])
-        names = [name.strip().casefold() for name in next(reader)]
-        for cells in filter(any, reader):
-            found = dict(zip(names, map(from_cell, cells), strict=False))
-            id, speaker, take = (found[name] for name in Row._fields[:3])
-            severity, channel, tier = (found.get(name) or None for name in Row._fields[3:])
-            rows[id] = Row(id, speaker, take, severity, int(channel) if channel else None, tier)
-    except (KeyError, ValueError, csv.Error):
-        raise InputError(
-            f"{path} must have the columns {', '.join(Row._fields)}. Correct it, or write the "
-            "corpus again."
-        ) from None
+    for number, row in read_rows(path, Row._fields[:3]):
+        severity, channel, tier = (row.get(name) or None for name in Row._fields[3:])
+        if channel and not re.fullmatch(r"\d{1,3}", channel):
+            raise InputError(f"{path}, line {number}: channel must be a number. Correct it.")
+        rows[row["id"]] = Row(
+            row["id"],
+            row["speaker"],
+            row["take"],
+            severity,
+            int(channel) if channel else None,
+            tier,
+        )
     return rows
 
 
