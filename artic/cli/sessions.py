@@ -68,6 +68,10 @@ def clean(
         bool, Option("--remove-drift", help="Subtract steps and slow drift between sweeps.")
     ] = False,
     rate: Annotated[float | None, Option(metavar="HZ", help="Resample.")] = None,
+    flags: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="An edited flags.csv: mask its spans, and no others."),
+    ] = None,
     only: ListFile = None,
     jobs: Jobs = None,
 ) -> None:
@@ -82,6 +86,7 @@ def clean(
         mask=mask,
         remove_drift=remove_drift,
         rate=rate,
+        flags=flags,
         only=only,
         jobs=jobs,
     )

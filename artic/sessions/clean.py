@@ -1,7 +1,7 @@
 """Writing a corrected copy of a corpus."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,6 +19,7 @@ from artic.sessions.cleaning import Cleaned, Cleaning, check_some, map_cleaned, 
 from artic.sessions.findings import Sweep, describe_references
 from artic.sessions.flags import FLAGS_FILE, Flag, format_flags
 from artic.sessions.palates import read_palate
+from artic.sessions.reviewed import read_reviewed
 from artic.sessions.survey import Survey, survey_sittings
 
 
@@ -61,6 +62,7 @@ class _Written(NamedTuple):
     n_samples: int
     n_filled: int
     n_missing: int
+    n_overruled: int
 
 
 def clean_corpus(
@@ -72,6 +74,7 @@ def clean_corpus(
     mask: bool = True,
     remove_drift: bool = False,
     rate: float | None = None,
+    flags: PathLike | None = None,
     only: Selection = None,
     jobs: int | None = None,
 ) -> CleanResult:
@@ -89,11 +92,18 @@ def clean_corpus(
         A new or empty folder, or an earlier result.
     cutoff, max_gap, mask, remove_drift, rate
         See `Cleaning`.
+    flags
+        A ``flags.csv`` from `check_corpus`, with rows removed, changed or added. Its spans are
+        masked, and no others.
     only, jobs
         The utterances to clean, and the number of threads.
     """
     cleaning, out = Cleaning(cutoff, max_gap, mask, remove_drift, rate), Path(out)
     corpus = read_corpus(corpus)
+    if flags is not None:
+        if not mask:
+            raise InputError("Flags say what to mask, so they cannot go with --no-mask. Drop one.")
+        cleaning = replace(cleaning, reviewed=read_reviewed(Path(flags), corpus))
     skips: list[Skip] = []
     chosen = with_sweeps(read_corpus(corpus, only=only), skips)
     start_corpus(out, chosen)
@@ -110,13 +120,16 @@ def clean_corpus(
             missing_ok=True
         )  # An earlier run's would pass for this one's.
     check_some(written, f"No sweep of {corpus.root} could be cleaned.", skips)
-    flags = [flag for one in written for flag in one.sweep.flags]
-    write_text(out / FLAGS_FILE, format_flags(flags))
+    found = [flag for one in written for flag in one.sweep.flags]
+    if flags is None or Path(flags).resolve() != (out / FLAGS_FILE).resolve():
+        write_text(out / FLAGS_FILE, format_flags(found))
+    reason = "faults that the flags do not list, which stay in the data"
+    skips += [Skip(reason, one.sweep.id, one.n_overruled) for one in written if one.n_overruled]
     report_skips(skips)
     n_samples = max(sum(one.n_samples for one in written), 1)
     filled = sum(one.n_filled for one in written) / n_samples
     missing = sum(one.n_missing for one in written) / n_samples
-    return CleanResult(out, len(written), filled, missing, flags, references, skips)
+    return CleanResult(out, len(written), filled, missing, found, references, skips)
 
 
 def _write(out: Path, cleaned: Cleaned) -> _Written:
@@ -126,7 +139,9 @@ def _write(out: Path, cleaned: Cleaned) -> _Written:
     missing = recording.missing.compress(used, axis=1)
     n_filled = 0 if recording.filled is None else int(recording.filled.sum())
     sweep = Sweep.of(cleaned.utterance.id, cleaned.corrected)
-    return _Written(sweep, missing.size, n_filled, int(missing.sum()))
+    return _Written(
+        sweep, missing.size, n_filled, int(missing.sum()), cleaned.corrected.n_overruled
+    )
 
 
 def _write_palate(out: Path, survey: Survey, corpus: Corpus, skips: list[Skip]) -> None:

@@ -1,7 +1,7 @@
 """The steps of cleaning, for the jobs that write clean sweeps and those that only read them."""
 
 import logging
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeVar
 
@@ -23,6 +23,8 @@ from artic.kinematics.head import REFERENCE_CUTOFF
 from artic.kinematics.resampling import resample
 from artic.sessions.correction import Corrected, Setup, correct_sweep
 from artic.sessions.findings import describe_setup, find_offsets
+from artic.sessions.flags import Flag
+from artic.sessions.reviewed import as_faults
 from artic.sessions.survey import Survey, need_sensor
 
 SPEECH_CUTOFF = 25.0
@@ -48,6 +50,8 @@ class Cleaning:
         Whether to subtract each sensor's steps and slow drift between sweeps.
     rate
         A new sampling rate, in Hz.
+    reviewed
+        By utterance, the spans to mask in place of the faults that are found.
     """
 
     cutoff: float | None = None
@@ -55,6 +59,7 @@ class Cleaning:
     mask: bool = True
     remove_drift: bool = False
     rate: float | None = None
+    reviewed: Mapping[str, Sequence[Flag]] | None = None
 
     def __post_init__(self) -> None:
         check_range("cutoff", self.cutoff or 1, 0.5, 25_000)
@@ -111,7 +116,12 @@ def clean_sweep(
     if setup.obstacle:
         raise InputError(setup.obstacle)
     speech = survey.sitting.is_speech(utterance)
-    corrected = correct_sweep(recording, setup, mask=cleaning.mask and fresh, speech=speech)
+    listed = None
+    if cleaning.reviewed is not None:
+        listed = as_faults(cleaning.reviewed.get(utterance.id, ()), recording)
+    corrected = correct_sweep(
+        recording, setup, mask=cleaning.mask and fresh, speech=speech, listed=listed
+    )
     recording = corrected.recording
     if drift is not None and not history.has_step(recording, history.DRIFT_REMOVED):
         recording = replace(recording, positions=recording.positions - drift.astype(np.float32))

@@ -65,21 +65,29 @@ class Corrected:
     """A corrected sweep and its faults.
 
     ``movement`` is (2, reference): the RMS distance of each from its mean position in mm,
-    before and after. ``moved`` tells whether head movement had to be removed.
+    before and after. ``moved`` tells whether head movement had to be removed. ``n_overruled``
+    counts the faults that were found, but that a list left unmasked.
     """
 
     recording: Recording
     faults: Sequence[Fault]
     movement: Array
     moved: bool
+    n_overruled: int = 0
 
 
 def correct_sweep(
-    recording: Recording, setup: Setup, *, mask: bool = True, speech: bool = True
+    recording: Recording,
+    setup: Setup,
+    *,
+    mask: bool = True,
+    speech: bool = True,
+    listed: Sequence[Fault] | None = None,
 ) -> Corrected:
     """Find faults, mask them, remove head movement and level the bite plane, each only once.
 
-    A sweep that is not ``speech`` has its sensors in other places, and may stand still.
+    A sweep that is not ``speech`` has its sensors in other places, and may stand still. If faults
+    are ``listed``, those are masked in place of the ones that are found.
     """
     recording = settle_six_degree(recording, setup.corrected)
     faults: list[Fault] = []
@@ -93,10 +101,14 @@ def correct_sweep(
             if speech or fault.reason not in (*_JUDGED_BY_SPEECH, "dead")
             if fault.reason != "dead" or recording.sensors[fault.column] not in setup.unused
         ]
-        if mask:
-            bad = mask_of(faults, recording)
-            step = f"{history.MASKED}: {len(faults)} spans, {bad.sum()} samples"
-            recording = history.with_step(mask_samples(recording, bad), step)
+        if mask and listed is None:
+            recording = _mask(recording, faults, "")
+    n_overruled = 0
+    if listed is not None:
+        recording = _mask(recording, listed, ", as listed")
+        gone = recording.missing
+        n_overruled = sum(not gone[start:stop, column].all() for column, start, stop, _ in faults)
+        faults = list(listed)
     before = after = reference_movement(recording, setup.references)
     moved = False
     if not history.has_step(recording, history.HEAD_CORRECTED):
@@ -119,7 +131,13 @@ def correct_sweep(
         recording = replace(setup.bite_plane.apply(recording), anatomical=True)
         recording = history.with_step(recording, history.BITE_PLANE)
     recording = replace(recording, references=setup.references)
-    return Corrected(recording, sorted(faults), np.stack([before, after]), moved)
+    return Corrected(recording, sorted(faults), np.stack([before, after]), moved, n_overruled)
+
+
+def _mask(recording: Recording, faults: Sequence[Fault], how: str) -> Recording:
+    bad = mask_of(faults, recording)
+    step = f"{history.MASKED}: {len(faults)} spans, {bad.sum()} samples{how}"
+    return history.with_step(mask_samples(recording, bad), step)
 
 
 def settle_six_degree(recording: Recording, corrected: bool | None) -> Recording:
