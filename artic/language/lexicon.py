@@ -1,7 +1,6 @@
 """Pronunciations."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -22,7 +21,7 @@ _ARPABET = {v + stress: v for v in _VOWELS.split() for stress in ("", "0", "1", 
     consonant: consonant for consonant in _CONSONANTS.split()
 }
 _HEADINGS = r"words?|orthography|spelling", r"phone(me)?s?|pron\w*|transcription", r"weight|prob\w*"
-_TITLE_WORD = 5
+_TITLE_WORD = 4
 _COMMENT = re.compile(r"^\s*(;;;|#).*|\s#\s.*")
 _NUMBER = re.compile(r"\d*[.,]\d+(e-?\d+)?|\de-\d+|1|\[.*\]", re.IGNORECASE)
 _POSSESSIVES: dict[str, Pronunciation] = {
@@ -168,14 +167,17 @@ def _without_separators(name: str, text: str) -> list[str]:
                     )
             lines = [" ".join(cells) for cells in table]
             break
-    # A title or a header has a long word where phones belong, and none that other lines use.
-    used = Counter(field for line in lines[:2000] for field in {*line.split()[1:]})
-    for number, line in enumerate(lines[:5]):
-        if rest := line.split()[1:]:
-            if max(map(used.__getitem__, rest)) > 1 or max(map(len, rest)) < _TITLE_WORD:
-                break
-            lines[number] = ""
-    return lines
+    n_title = _title_lines([line.split()[1:] for line in lines[:2000]])
+    return [""] * n_title + lines[n_title:]
+
+
+def _title_lines(rows: Sequence[list[str]]) -> int:
+    """Count the first lines that have long words where all others have several short phones."""
+    long = [n for n, row in enumerate(rows) if any(f.isalpha() and f[_TITLE_WORD:] for f in row)]
+    n_title = long[-1] + 1 if long and long[-1] < 5 else 0
+    phones = {phone for row in rows[n_title:] for phone in row}
+    is_apart = all(map(phones.isdisjoint, rows[:n_title]))
+    return n_title if is_apart and any(row[1:] for row in rows[n_title:]) else 0
 
 
 def _parse(name: str, lines: Iterable[str]) -> Lexicon:

@@ -258,3 +258,7 @@ def test_a_lexicon_as_people_save_it(tmp_path, text):
 def test_a_table_with_unclear_columns_is_refused(tmp_path, text):
     with pytest.raises(InputError, match="headings word and phones"):
         read_lexicon(saved(tmp_path, text))
+
+
+def test_whole_words_as_phones_are_no_title(tmp_path):
+    assert len(read_lexicon(saved(tmp_path, "seven seven\none one\ntwo two\n"))) == 3
