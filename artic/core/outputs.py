@@ -10,6 +10,7 @@ from artic.core.files import OUTPUT_MARKER, write_bytes, write_text
 from artic.core.skips import name_some
 
 _LEDGER = ".artic-written"
+_UNFINISHED = ".artic-unfinished"
 
 
 def check_results(folder: Path, names: Iterable[str]) -> dict[str, list[str]]:
@@ -50,8 +51,16 @@ def write_results(folder: Path, files: Mapping[str, str | bytes]) -> None:
     for name, data in contents.items():
         ledger[name] = sorted({*ledger.get(name, ()), _digest(data)})
     write_text(folder / _LEDGER, json.dumps(ledger))
+    write_text(folder / _UNFINISHED, "")
     for name, data in contents.items():
         write_bytes(folder / name, data)
+    (folder / _UNFINISHED).unlink()
+
+
+def check_finished(folder: Path) -> None:
+    """Refuse a folder whose writing was stopped, as it may mix the results of two runs."""
+    if (folder / _UNFINISHED).exists():
+        raise InputError(f"{folder} holds an unfinished run. Repeat the command that wrote it.")
 
 
 def _digest(data: bytes) -> str:

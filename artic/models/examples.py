@@ -46,8 +46,13 @@ def for_each(
     workers: Workers,
     description: str,
     reason: str = "utterances that cannot be used",
+    *,
+    spread: bool = False,
 ) -> tuple[dict[str, T], list[Skip]]:
-    """Return the result for each utterance by its id. One that raises `InputError` is skipped."""
+    """Return the result for each utterance by its id. One that raises `InputError` is skipped.
+
+    With ``spread``, the function may run on a cluster.
+    """
 
     def attempt(utterance: Utterance) -> T | Skip:
         try:
@@ -56,7 +61,7 @@ def for_each(
             return Skip(reason, str(error))
 
     utterances = list(utterances)
-    results = list(workers.map(attempt, utterances, description))
+    results = list((workers.spread if spread else workers.map)(attempt, utterances, description))
     return (
         {u.id: r for u, r in zip(utterances, results, strict=True) if not isinstance(r, Skip)},
         [result for result in results if isinstance(result, Skip)],

@@ -108,6 +108,7 @@ def start_model(
 def grow_hmm(start: Start, recipe: Recipe, trainer: Trainer) -> AcousticModel:
     """Split the Gaussians up to the size that each phone's frames allow."""
     hmms = start.model.hmms
-    sizes = np.repeat(recipe.sizes(start.segments.count_frames(len(hmms.sizes))), hmms.sizes)
+    n_frames = start.segments.count_frames(len(hmms.sizes)) * 3 // np.maximum(hmms.sizes, 3)
+    sizes = np.repeat(recipe.sizes(n_frames), hmms.sizes)
     hmms = trainer.grow(hmms, start.batches, sizes)
     return replace(start.model, hmms=trainer.run(hmms, start.batches, 2))

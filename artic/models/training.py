@@ -18,6 +18,7 @@ from artic.language.lexicon import Lexicon, LexiconLike, read_lexicon
 from artic.language.words import fingerprint
 from artic.models.dbn.building import grow_dbn
 from artic.models.engine.em import Trainer
+from artic.models.engine.passes import scratch_for
 from artic.models.examples import Example, add_movement, for_each, identify, read_examples
 from artic.models.flat_start import label_from_transcripts
 from artic.models.hmm import grow_hmm, start_model
@@ -94,11 +95,11 @@ def train(
     chosen = make_recipe(model, recipe, **options)
     check_destination(out)
     corpus = read_corpus(corpus, only=only)
-    with start_workers(jobs) as workers:
+    with scratch_for(out) as scratch, start_workers(jobs, scratch) as workers:
         trained = fit_model(prepare(corpus, chosen, lexicon, workers), chosen, workers)
-    report_record(trained.record)
-    if out is not None:
-        write_model(out, trained)
+        report_record(trained.record)
+        if out is not None:
+            write_model(out, trained)
     return trained
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import repeat
 
 import numpy as np
@@ -11,6 +12,7 @@ from artic.core.workers import Workers
 from artic.models.engine.emissions import Emissions
 from artic.models.engine.hmms import Hmms
 from artic.models.engine.inference import Batch
+from artic.models.engine.passes import remembered
 from artic.models.engine.statistics import Statistics, accumulate_in_parallel
 from artic.models.engine.update import Smoothing, split_components, update_stream, update_topology
 
@@ -41,7 +43,8 @@ class Trainer:
     def expect(self, hmms: Hmms, batches: Sequence[Batch]) -> Statistics:
         """Gather statistics."""
         description = f"Training, pass {len(self.log_likelihoods) + 1}"
-        statistics = accumulate_in_parallel(hmms, batches, self.workers, description)
+        compute = partial(accumulate_in_parallel, hmms, batches, self.workers, description)
+        statistics = remembered(compute, hmms, batches, self.workers.scratch)
         self.log_likelihoods.append(statistics.log_likelihood / max(statistics.n_frames, 1))
         return statistics
 

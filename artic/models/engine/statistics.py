@@ -93,7 +93,8 @@ def accumulate_in_parallel(
     hmms: Hmms, batches: Sequence[Batch], workers: Workers, description: str | None = None
 ) -> Statistics:
     """As `accumulate`. The data alone decides the split, so any number of threads gives one sum."""
-    return reduce(add, workers.map(partial(accumulate, hmms), _tasks(batches), description))
+    tasks = map(tuple, _tasks(batches))
+    return reduce(add, workers.spread(partial(accumulate, hmms), tasks, description, keep="items"))
 
 
 def occupancies(hmms: Hmms, batch: Batch) -> Array:
