@@ -102,7 +102,9 @@ def read_training_data(
 ) -> tuple[Paired, FrontEnd]:
     """Read sound and movement."""
     corpus = read_corpus(corpus)
-    source = choose_source(corpus, options.features, options.encoder, options.layers, workers)
+    source = choose_source(
+        corpus, options.features, options.encoder, options.layers, workers, articulatory=True
+    )
     subtract = options.subtract_mean
     front_end = FrontEnd(
         source, str(options.features).lower() != "ssl" if subtract is None else subtract
