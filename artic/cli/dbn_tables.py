@@ -41,7 +41,7 @@ def codebooks(
     seed: Seed = 0,
     jobs: Jobs = None,
 ) -> None:
-    """DBN-A, A2 and A3 by Np and K (Rudzicz et al. 2012, Table 5)."""
+    """DBN-A, A2 and A3 by Np and K, as in Table 5 of the DBN paper."""
     _run(artic.compare_codebooks, locals())
 
 

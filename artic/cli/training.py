@@ -74,7 +74,8 @@ def train(
         bool, typer.Option("--ignore-labels", help="Align transcripts even where labels exist.")
     ] = False,
     method: Annotated[
-        str | None, typer.Option(metavar="NAME", help="For inversion: best, mixture or ridge.")
+        str | None,
+        typer.Option(metavar="NAME", help="For inversion: best, mixture, network or ridge."),
     ] = None,
     seed: Annotated[
         int | None, typer.Option(metavar="N", help="For k-means and shuffling.")

@@ -1,5 +1,6 @@
 """Our own recording file: HDF5 that keeps every field of a `Recording` exactly."""
 
+import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from artic.core.errors import ArticError, InputError
-from artic.core.files import PathLike, atomic, read_bytes
+from artic.core.files import PathLike, read_bytes, write_bytes
 from artic.core.recording import Recording
 
 MAGIC = b"\x89HDF\r\n\x1a\n"
@@ -34,6 +35,19 @@ def open_hdf5(path: Path) -> Iterator[Any]:
         raise InputError(
             f"{path} is a truncated or damaged HDF5 file ({error}). Copy it again from its source."
         ) from None
+
+
+@contextmanager
+def create_hdf5(path: Path) -> Iterator[Any]:
+    """Yield a new HDF5 file, which is written atomically once the block has succeeded.
+
+    It is built in memory, because the library does not recover from a full disk.
+    """
+    import h5py
+
+    with h5py.File(buffer := io.BytesIO(), "w") as file:
+        yield file
+    write_bytes(path, buffer.getvalue())
 
 
 def read_dataset(path: Path, dataset: Any) -> Any:
@@ -79,7 +93,7 @@ def write_hdf5(path: PathLike, recording: Recording) -> None:
     """Write a recording. Its arrays become datasets, and its other fields root attributes."""
     import h5py
 
-    with atomic(Path(path)) as temporary, h5py.File(temporary, "w", locking=False) as file:
+    with create_hdf5(Path(path)) as file:
         file.attrs.update(format=FORMAT, version=VERSION, unit="mm")
         for name in ("rate", "start", "anatomical"):
             file.attrs[name] = getattr(recording, name)

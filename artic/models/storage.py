@@ -15,8 +15,8 @@ from typing import Any
 import numpy as np
 
 from artic.core.errors import ArticError, InputError
-from artic.core.files import PathLike, atomic
-from artic.ema_io.hdf5 import format_of, open_hdf5, read_dataset
+from artic.core.files import PathLike
+from artic.ema_io.hdf5 import create_hdf5, format_of, open_hdf5, read_dataset
 from artic.models.model import AcousticModel
 
 FORMAT = "artic-model"
@@ -67,13 +67,11 @@ def check_destination(path: PathLike | None, *inputs: object) -> None:
 
 def write_model(path: PathLike, model: Any) -> None:
     """Write a model atomically. Only an earlier model is ever replaced."""
-    import h5py
-
     check_destination(path)
     arrays: dict[str, Any] = {}
     description = json.dumps(_pack(model, "model", arrays), allow_nan=False)
     arrays["description"] = np.frombuffer(description.encode(), np.uint8)
-    with atomic(Path(path)) as temporary, h5py.File(temporary, "w", locking=False) as file:
+    with create_hdf5(Path(path)) as file:
         file.attrs.update(format=FORMAT, version=VERSION)
         for name, values in arrays.items():
             if values.dtype.kind == "f" and not np.isfinite(values).all():
