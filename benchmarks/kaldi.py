@@ -20,7 +20,7 @@ from artic.language.phone_loop import count_pairs, loop_probabilities
 # The schedule and scales of Kaldi's standard monophone recipe.
 _PASSES, _GROWING_PASSES = 40, 30
 _REALIGNED = (*range(1, 11), *range(12, 21, 2), *range(23, 39, 3))
-_SCALES = "--transition-scale=1.0 --acoustic-scale=0.1 --self-loop-scale=0.1"
+SCALES = "--transition-scale=1.0 --acoustic-scale=0.1 --self-loop-scale=0.1"
 
 
 class Kaldi:
@@ -80,7 +80,7 @@ class Kaldi:
         sizes = np.linspace(3 * n_phones, n_gaussians, _GROWING_PASSES + 1).astype(int)
         for index in range(_PASSES):
             beams = f"--beam={6 if index == 1 else 10} --retry-beam=40"
-            align = f"gmm-align-compiled {_SCALES} {beams} final.mdl ark:fsts ark:train.ark ark:ali"
+            align = f"gmm-align-compiled {SCALES} {beams} final.mdl ark:fsts ark:train.ark ark:ali"
             self.run(
                 stage,
                 *([align] if index in _REALIGNED else []),

@@ -1,0 +1,85 @@
+"""Time and peak memory as a corpus grows to 30 hours, a one-hour recording, and two cores.
+
+Run ``python benchmarks/scale.py [HOURS...]``. The corpora are one simulated session of ten
+minutes, repeated through links.
+"""
+
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import soundfile
+from timing import Cost, time_artic
+
+import artic
+from artic.cli.printing import print_table
+from artic.simulate.session import write_session
+
+
+def _repeat(session: artic.Corpus, folder: Path, n_times: int) -> Path:
+    folder.mkdir()
+    (folder / "session.toml").symlink_to(session.root / "session.toml")
+    for index in range(n_times):
+        (folder / f"speaker{index}").symlink_to(session.root / "fsim0", target_is_directory=True)
+    return folder
+
+
+def _join(session: artic.Corpus, folder: Path, n_times: int) -> Path:
+    folder.mkdir()
+    samples = np.concatenate([utterance.read_audio().samples for utterance in session])
+    soundfile.write(folder / "long.wav", np.tile(samples, n_times), 16_000)
+    (folder / "long.txt").write_text(" ".join([u.read_text() for u in session] * n_times))
+    return folder
+
+
+def _row(job: str, hours: float, cost: Cost) -> dict[str, str]:
+    return {
+        "job": job,
+        "hours": f"{hours:g}",
+        "CPU s an hour": f"{cost.cpu / hours:.1f}",
+        "peak MB": f"{cost.peak:.0f}",
+    }
+
+
+def main(*sizes: str) -> None:
+    """Print a table of growth, and one of threads."""
+    with TemporaryDirectory() as name:
+        work = Path(name)
+        session = write_session(work / "session", n_utterances=200)
+        per_hour = 3600 / sum(utterance.read_audio().duration for utterance in session)
+        model, lexicon = work / "model.h5", ["--lexicon", session.root / "lexicon.txt"]
+        artic.decode(artic.train(session, out=model), session)
+
+        def jobs(corpus: Path) -> dict[str, list[object]]:
+            train = ["train", corpus, "--out", work / "other.h5"]
+            return {
+                "train hmm": train,
+                "train from transcripts": [*train, "--ignore-labels", *lexicon],
+                "train dbn-a": [*train, "--model", "dbn-a"],
+                "train triphone": [*train, "--model", "triphone"],
+                "decode": ["decode", model, corpus, "--out", f"{corpus}.decoded"],
+                "align": ["align", model, corpus, "--out", f"{corpus}.aligned", *lexicon],
+            }
+
+        long = jobs(_join(session, work / "long", round(per_hour)))
+        rows = [_row(f"{k}, one file", 1, time_artic(*long[k])) for k in ("decode", "align")]
+        threads = []
+        for hours in map(float, sizes or (3, 30)):
+            for job, command in jobs(
+                _repeat(session, work / f"{hours:g}", round(per_hour * hours))
+            ).items():
+                two = time_artic(*command, "--jobs", 2)
+                rows.append(_row(job, hours, two))
+                print(rows[-1], file=sys.stderr)
+                if hours <= 3:
+                    gain = time_artic(*command, "--jobs", 1).wall / two.wall
+                    threads.append(
+                        {"job": job, "hours": hours, "two threads against one": f"{gain:.2f}x"}
+                    )
+    for table in filter(None, (rows, threads)):
+        print_table(table)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
