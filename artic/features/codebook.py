@@ -1,6 +1,6 @@
 """Quantised articulation: principal components and k-means for each phone."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -80,16 +80,16 @@ class Codebook:
         )
 
 
-def fit_normaliser(values: Sequence[Array], speakers: Sequence[str]) -> Normaliser:
+def fit_normaliser(values: Iterable[Array], speakers: Sequence[str]) -> Normaliser:
     """Measure each speaker from their utterances' (time, 3, column) values."""
-    names = tuple(dict.fromkeys(speakers))
-    means, spreads = [], []
-    for name in names:
-        own = np.concatenate([v[:, 0] for v, s in zip(values, speakers, strict=True) if s == name])
-        positions = np.ma.masked_invalid(own.astype(float))
-        means.append(positions.mean(axis=0).filled(0))
-        spreads.append(np.maximum(positions.std(axis=0).filled(0), 0.01))
-    return Normaliser(names, np.array(means), np.array(spreads))
+    moments: dict[str, Array] = {}
+    for own, speaker in zip(values, speakers, strict=True):
+        positions = own[:, 0].astype(float)
+        sums = np.nansum([np.isfinite(positions), positions, positions**2], axis=1)
+        moments[speaker] = moments.get(speaker, 0) + sums
+    counts, sums, squares = np.stack(list(moments.values()), axis=1)
+    means, squares = sums / np.maximum(counts, 1), squares / np.maximum(counts, 1)
+    return Normaliser(tuple(moments), means, np.sqrt(np.maximum(squares - means**2, 1e-4)))
 
 
 def fit_quantisers(

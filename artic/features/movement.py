@@ -1,7 +1,7 @@
 """Sensor position, velocity and acceleration at the centres of the acoustic frames."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -33,6 +33,11 @@ class Movement(ReadOnlyArrays):
     values: Array = field(repr=False)
     sensors: tuple[str, ...]
 
+    def count_frames(self) -> dict[str, int]:
+        """Return how many frames each sensor has data for."""
+        counts = np.isfinite(self.values[:, 0, :, 0]).sum(axis=0)
+        return dict(zip(self.sensors, counts.tolist(), strict=True))
+
     def select(self, sensors: Sequence[str]) -> Array:
         """Return (time, 3, 2 sensor) the values of these sensors, NaN for any that it lacks."""
         values = np.full((len(self.values), 3, len(sensors), 2), np.nan, np.float32)
@@ -40,6 +45,22 @@ class Movement(ReadOnlyArrays):
             if sensor in self.sensors:
                 values[:, :, index] = self.values[:, :, self.sensors.index(sensor)]
         return values.reshape(len(values), 3, -1)
+
+
+@dataclass(frozen=True, eq=False)
+class MovementOnDisk:
+    """Stands for a `Movement` of a large corpus, and reads it again whenever it is needed."""
+
+    n_frames: Mapping[str, int]
+    read: Callable[[], Movement] = field(repr=False)
+
+    def count_frames(self) -> Mapping[str, int]:
+        """As for `Movement`."""
+        return self.n_frames
+
+    def select(self, sensors: Sequence[str]) -> Array:
+        """As for `Movement`."""
+        return self.read().select(sensors)
 
 
 def read_movement(utterance: Utterance, duration: float, step: float) -> Movement:
@@ -76,7 +97,9 @@ def compute_movement(recording: Recording, n_frames: int, step: float) -> Moveme
 
 
 def choose_sensors(
-    movements: Sequence[Movement], speakers: Sequence[str], wanted: Sequence[str] | None = None
+    movements: Sequence[Movement | MovementOnDisk],
+    speakers: Sequence[str],
+    wanted: Sequence[str] | None = None,
 ) -> tuple[tuple[str, ...], list[Skip]]:
     """Return the sensors that work for every speaker, and an account of the others.
 
@@ -85,8 +108,7 @@ def choose_sensors(
     """
     present: dict[str, Counter[str]] = {speaker: Counter() for speaker in speakers}
     for movement, speaker in zip(movements, speakers, strict=True):
-        counts = np.isfinite(movement.values[:, 0, :, 0]).sum(axis=0)
-        present[speaker].update(dict(zip(movement.sensors, counts.tolist(), strict=True)))
+        present[speaker].update(movement.count_frames())
     known = tuple(dict.fromkeys(name for counts in present.values() for name in counts))
     if wanted:
         chosen = tuple(name if name in known else role_of(name) or name for name in wanted)

@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -14,7 +15,7 @@ from artic.core.labels import Tier
 from artic.core.skips import Skip, describe_skips
 from artic.core.workers import Workers
 from artic.features.front_end import FrontEnd
-from artic.features.movement import Movement, read_movement
+from artic.features.movement import Movement, MovementOnDisk, read_movement
 from artic.language.words import fingerprint
 
 T = TypeVar("T")
@@ -30,7 +31,7 @@ class Example:
     duration: float
     phones: Tier | None = field(default=None, repr=False)
     text: str | None = None
-    movement: Movement | None = field(default=None, repr=False)
+    movement: Movement | MovementOnDisk | None = field(default=None, repr=False)
 
 
 def identify(utterance: Utterance, duration: float) -> str:
@@ -113,8 +114,14 @@ def add_movement(
 ) -> tuple[list[Example], list[Skip]]:
     """Read the articulation. An example that has none is kept, for its sound."""
     durations = {example.utterance.id: example.duration for example in examples}
+
+    def read(utterance: Utterance) -> Movement | MovementOnDisk:
+        movement = (again := partial(read_movement, utterance, durations[utterance.id], step))()
+        is_large = examples[0].static.dtype == np.float16
+        return MovementOnDisk(movement.count_frames(), again) if is_large else movement
+
     movements, skipped = for_each(
-        lambda utterance: read_movement(utterance, durations[utterance.id], step),
+        read,
         [example.utterance for example in examples],
         workers,
         "Reading articulation",

@@ -168,3 +168,16 @@ def test_speakers_are_pooled(tmp_path):
         175 / 155, abs=0.1
     )
     assert accuracy(model, corpus) > 0.7
+
+
+@pytest.mark.parametrize("kind", ["hmm", "dbn-a3"])
+def test_the_economies_of_a_large_corpus_keep_the_accuracy(
+    trained, simulated, simulated_lists, monkeypatch, kind
+):
+    (train, test), expected = simulated_lists, trained(kind)
+    monkeypatch.setattr("artic.models.examples._LARGE_BYTES", 0)
+    monkeypatch.setattr("artic.models.dbn.codes._EXAMPLES_AT_ONCE", 7)
+    model = artic.train(simulated, kind, only=train, gaussians=4)
+    assert accuracy(model, simulated, test) == pytest.approx(
+        accuracy(expected, simulated, test), abs=0.01
+    )

@@ -21,6 +21,7 @@ from artic.models.engine.statistics import occupancies
 MIN_FRAMES = 20
 MIN_TOKENS = 3
 MIN_GAIN = 100.0
+_MOST_BATCHES = 10
 
 
 class _Frames(NamedTuple):
@@ -67,13 +68,14 @@ def tie_cells(hmms: Hmms, batches: Sequence[Batch], code_sizes: Array) -> Hmms:
 
 def as_cells(codes: Array, n_codes: int) -> Array:
     """Return (time, 1) the cell of each row of three codes, or -1 if they are hidden."""
-    cells = codes @ n_codes ** np.arange(2, -1, -1)
+    cells = codes @ n_codes ** np.arange(2, -1, -1, dtype=np.int32)
     return np.where(codes[:, 0] < 0, -1, cells)[:, None]
 
 
 def _frames_by_state(hmms: Hmms, batches: Sequence[Batch]) -> Iterator[tuple[int, _Frames]]:
     for first in hmms.state_offsets[:-1]:
         own = [batch for batch in batches if batch.graph.states[0] == first]
+        own = own[:: 1 + len(own) // _MOST_BATCHES]
         states = np.concatenate([b.graph.states[occupancies(hmms, b).argmax(axis=1)] for b in own])
         frames, codes, lengths = (
             np.concatenate([getattr(batch, name) for batch in own])
