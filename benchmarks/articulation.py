@@ -35,10 +35,11 @@ MODELS = {
     SHUFFLED: make_recipe("dbn-a", shuffle_codes=True),
     **{kind.upper(): make_recipe(kind) for kind in KINDS},
     "DBN-A, arc": make_recipe("dbn-a", arc=True),
-}
-ATTEMPTS = {
     "HMM, paper recipe": make_recipe("hmm", "paper"),
     "DBN-A, paper recipe": make_recipe("dbn-a", "paper"),
+    "shuffled, paper recipe": make_recipe("dbn-a", "paper", shuffle_codes=True),
+}
+ATTEMPTS = {
     "DBN-A, no LDA": make_recipe("dbn-a", project=False),
     "DBN-A, K = 16": make_recipe("dbn-a", gaussians=16),
     "DBN-A, half the codes for rare phones": make_recipe("dbn-a", frames_per_gaussian=30),

@@ -11,6 +11,7 @@ from kaldi import Kaldi, decode_phones, train_phones
 from timing import Cost, data_folder, time_artic, time_call
 
 import artic
+from artic.analysis.scores import percent
 from artic.cli.printing import print_table
 from artic.models.hypotheses import Decoding, Hypothesis
 
@@ -24,7 +25,7 @@ def main(part: str = "test") -> None:
     rows = []
 
     def report(job: str, cost: Cost, stage: str, decoded: object = None) -> None:
-        errors = f"{artic.score(testing, decoded).error_rate:.1%}" if decoded else ""
+        totals = artic.score(testing, decoded).totals() if decoded else None
         rows.append(
             {
                 "job": job,
@@ -32,7 +33,8 @@ def main(part: str = "test") -> None:
                 "CPU (s)": f"{cost.cpu:.2f}",
                 "Kaldi / this, clock": f"{kaldi.wall[stage] / cost.wall:.1f}",
                 "CPU": f"{kaldi.cpu[stage] / cost.cpu:.1f}",
-                "phone errors": errors,
+                "phone errors": percent(totals, "error_rate") if totals else "",
+                "frames right": percent(totals, "frame_accuracy") if totals else "",
             }
         )
 

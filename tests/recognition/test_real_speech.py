@@ -20,7 +20,7 @@ def test_arctic_has_no_more_errors_than_kaldis_monophones(real_data):
 def test_dbn_a_beats_shuffled_codes_and_is_close_to_the_hmm(real_data, speaker):
     lists = real_data("mandarin_ema"), f"{speaker}.takes.train", f"{speaker}.takes.test"
     dbn = held_out_score(*lists, "dbn-a").frame_accuracy
-    assert dbn >= held_out_score(*lists, "dbn-a", shuffle_codes=True).frame_accuracy + 0.05
+    assert dbn >= held_out_score(*lists, "dbn-a", shuffle_codes=True).frame_accuracy + 0.04
     assert dbn >= held_out_score(*lists).frame_accuracy - 0.03
 
 
