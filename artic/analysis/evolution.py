@@ -74,8 +74,7 @@ def evolve(judge: Judge, plan: Plan, workers: Workers, journal: Path | None = No
         """Return the best ten of some designs, the best first."""
         designs = list(dict.fromkeys(designs))
         if new := [design for design in designs if design not in known]:
-            bank.train(new, workers, description)
-            known.update(zip(new, workers.map(judge, new), strict=True))
+            known.update(zip(new, judge.judge_all(new, workers, description), strict=True))
             if journal:
                 write_journal(journal, digest, known)
         tried.update({design: known[design] for design in designs})

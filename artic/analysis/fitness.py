@@ -1,10 +1,11 @@
 """How well a combination of phone models recognises held-out speech."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from functools import lru_cache
 from math import inf
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from artic.core.labels import is_silence
 from artic.core.workers import Workers
 from artic.language.words import split_words
 from artic.models.engine.graph import compile_graph
+from artic.models.engine.hmms import Hmms
 from artic.models.examples import check_some_left, for_each
 from artic.models.model import AcousticModel
 from artic.models.topology.bank import Bank, Design, Part
@@ -64,8 +66,24 @@ class Judge:
         if not self.n_tokens:
             raise InputError(f"The fitness set holds no {self.unit}. List utterances with speech.")
         self._frames, self._offsets = np.concatenate(frames), offsets_of(list(map(len, frames)))
-        n_kept = max(_CACHE_BYTES // (32 * len(self._frames)), len(bank.base.phones))
-        self.scores = lru_cache(n_kept)(self._score)
+        self._start_cache()
+
+    def __getstate__(self) -> dict[str, Any]:
+        if decoder := copy(self.decoder):
+            vars(decoder).pop("beam_search", None)  # Each design gets its own.
+        return vars(self) | {"scores": None, "decoder": decoder}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._start_cache()
+
+    def judge_all(
+        self, designs: Sequence[Design], workers: Workers, description: str | None = None
+    ) -> list[Fitness]:
+        """Train what some designs lack, and return their fitness. Both steps run in parallel."""
+        self.bank.train(designs, workers, description)
+        tasks = [(own, {part: self.bank[part] for part in self.bank.parts(own)}) for own in designs]
+        return list(workers.spread(self._judge_with_parts, tasks, keep="function"))
 
     def __call__(self, design: Design) -> Fitness:
         """Return a design's fitness. One with a part that cannot be trained is the worst."""
@@ -100,6 +118,15 @@ class Judge:
         ):
             digest.update(np.ascontiguousarray(values).data)
         return digest.hexdigest()
+
+    def _judge_with_parts(self, task: tuple[Design, Mapping[Part, Hmms | None]]) -> Fitness:
+        """A judge in another process has a bank of its own, which lacks the newer parts."""
+        self.bank.add(task[1])
+        return self(task[0])
+
+    def _start_cache(self) -> None:
+        n_kept = max(_CACHE_BYTES // (32 * len(self._frames)), len(self.bank.base.phones))
+        self.scores = lru_cache(n_kept)(self._score)
 
     def _score(self, part: Part) -> Array:
         """Return (state, time) the log-likelihoods of all frames."""

@@ -1,4 +1,5 @@
 import json
+import pickle
 from dataclasses import replace
 
 import numpy as np
@@ -18,6 +19,7 @@ from artic.models.recipe import make_recipe
 from artic.models.topology.bank import USUAL, Bank, Design
 from artic.models.topology.shapes import Shape, read_shapes
 from artic.models.training import prepare
+from artic.models.words.task import word_decoder
 from artic.simulate.phones import LEXICON
 
 IDS = [f"fsim0/{number:04d}" for number in range(1, 49)]
@@ -44,7 +46,7 @@ def found(planted):
 
 def test_slow_phones_get_longer_models_than_fast_ones(found):
     slow, fast = ([found.shapes[p] for p in own] for own in (("aa", "iy", "s"), ("t", "p", "k")))
-    assert min(shape.states for shape in slow) > max(shape.states for shape in fast)
+    assert np.mean([s.states for s in slow]) > np.mean([s.states for s in fast]) + 2
     assert all(shape.build().min_frames <= 4 for shape in fast)
 
 
@@ -126,6 +128,22 @@ def test_an_interrupted_search_resumes_to_the_same_model(planted, tmp_path, monk
     )
     np.testing.assert_array_equal(stored.means, expected.means)
     assert [path.name for path in tmp_path.iterdir()] == ["model.h5"]
+
+
+@pytest.mark.parametrize("words", [False, True])
+def test_a_search_in_other_processes_gives_the_same(planted, words):
+    class Elsewhere:
+        def map(self, function, items, keep):
+            return map(pickle.loads(pickle.dumps(function)), pickle.loads(pickle.dumps(items)))
+
+    found = []
+    for workers in (Workers(), Workers(cluster=Elsewhere())):
+        bank = make_judge(planted).bank
+        decoder = word_decoder(bank.base, planted.root / "lexicon.txt") if words else None
+        judge = Judge(bank, planted.select(FITNESS[:2]), decoder, Workers())
+        design = Design((Shape("bakis-2", 5),) * len(bank.base.phones), 1)
+        found.append(judge.judge_all([design], workers))
+    assert found[0] == found[1] != [WORST]
 
 
 def test_progress_belongs_to_its_data(planted, tmp_path):

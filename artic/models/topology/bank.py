@@ -3,7 +3,7 @@
 With fixed segments a phone's model does not depend on the other phones' topologies.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -91,7 +91,12 @@ class Bank:
         """Train in parallel whatever some designs lack, the largest parts first."""
         lacking = {part for design in designs for part in self.parts(design)} - self._trained.keys()
         ordered = sorted(lacking, key=lambda part: (-self._n_frames[part.phone], part))
-        list(workers.map(self.__getitem__, ordered, description))
+        models = workers.spread(self._train, ordered, description, keep="function")
+        self.add(dict(zip(ordered, models, strict=True)))
+
+    def add(self, models: Mapping[Part, Hmms | None]) -> None:
+        """Take in parts that were trained elsewhere."""
+        self._trained.update(models)
 
     def assemble(self, design: Design) -> AcousticModel | None:
         """Return a design's recogniser, or None if one of its parts cannot be trained."""
