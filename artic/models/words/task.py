@@ -12,6 +12,9 @@ from artic.models.words.decoder import WordDecoder, WordSearch
 BigramLike = Bigram | PathLike | None
 GrammarLike = Grammar | PathLike | None
 
+MONOPHONE_WEIGHT = 27.0
+"""Their scores lie closer together than those of triphones, so the language counts for less."""
+
 
 def word_decoder(
     model: AcousticModel,
@@ -38,5 +41,6 @@ def word_decoder(
 def choose_word_search(model: AcousticModel, **changes: float | None) -> WordSearch:
     """Return the search that suits a model, with the changes that are not None."""
     own = {"weight": model.search.word_weight, "penalty": model.search.word_penalty}
-    options = [*own.items(), *changes.items()]
+    usual = {"weight": MONOPHONE_WEIGHT if model.hmms.tying is None else None}
+    options = [*usual.items(), *own.items(), *changes.items()]
     return WordSearch(**{name: value for name, value in options if value is not None})  # type: ignore[arg-type]
