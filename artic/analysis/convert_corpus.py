@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from artic.analysis.convert_file import choose_sensors, remarks_on, write_features, write_guarded
 from artic.analysis.convert_formats import FORMATS, OTHER_FORMATS, compute_features, textgrid_of
+from artic.analysis.convert_sessions import carry_sessions
 from artic.core.corpus import Corpus, Utterance
 from artic.core.errors import InputError
 from artic.core.files import atomic
@@ -25,7 +26,6 @@ from artic.ema_io.corpora.writing import (
 )
 from artic.ema_io.kaldi_folder import Entry, kaldi_key, make_entry, write_data_folder
 from artic.ema_io.kaldi_matrices import write_archive
-from artic.ema_io.palate import find_palate, is_outline, read_outline, write_outline
 from artic.ema_io.recording_tables import tidy_rows
 
 T = TypeVar("T")
@@ -130,17 +130,9 @@ def _write_sweeps(job: _Job, out: Path, to: str) -> None:
             write_beside_edits(grid, textgrid_of(utterance), utterance.annotation.path)
         form.write(path_for(out, utterance, form.suffixes[0]), recording, utterance)
 
-    homes: dict[Path, dict[str, Utterance]] = {}
-    for utterance, _ in job.run(write, swept):
-        homes.setdefault(path_for(out, utterance, "").parent, {})[utterance.speaker] = utterance
-    for home, speakers in homes.items():
-        first, *others = speakers.values()
-        if form.keeps_files and first.articulation and not others:
-            try:
-                if (palate := find_palate(first.articulation.path)) and is_outline(palate):
-                    write_outline(home / "palate.csv", read_outline(palate))
-            except InputError as error:
-                job.skipped.append(Skip("palates that cannot be read", str(error)))
+    written = [utterance for utterance, _ in job.run(write, swept)]
+    if form.reads_back:
+        job.skipped += carry_sessions(out, written, form, job.sensors)
 
 
 def _write_table(job: _Job, path: Path) -> None:

@@ -25,6 +25,7 @@ from artic.ema_io.palate import read_outline, write_outline
 from artic.ema_io.stored import ASSUMED
 from artic.ema_io.tables import write_table
 from artic.ema_io.textgrid import write_textgrid
+from artic.kinematics.history import keep_sensors
 
 _Write = Callable[[Path], None]
 _FEATURE_FORMATS = ("htk", "npy")
@@ -52,10 +53,8 @@ def convert_file(
         raise InputError(f"{source} holds: {content}. That can be written {able}, not as {to}.")
     if sensors and content != "recording":
         raise InputError(f"{source} has no sensors to choose from. Drop that option.")
-    if (content, to) == (
-        "recording",
-        "wav",
-    ) and destination.resolve() == source.resolve().with_suffix(".wav"):
+    own_sound = source.resolve().with_suffix(".wav")
+    if (content, to) == ("recording", "wav") and destination.resolve() == own_sound:
         raise InputError(
             f"{destination} is the name of the sweep's own sound. Choose another name."
         )
@@ -92,7 +91,7 @@ def choose_sensors(name: object, recording: Recording, sensors: Sequence[str] | 
         raise InputError(
             f"{name} has no sensor {', '.join(unknown)}. It has {', '.join(recording.sensors)}."
         )
-    return recording.select(list(dict.fromkeys(filter(None, found.values()))))
+    return keep_sensors(recording, list(dict.fromkeys(filter(None, found.values()))))
 
 
 def remarks_on(recording: Recording) -> list[str]:

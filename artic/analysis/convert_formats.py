@@ -25,11 +25,16 @@ class Format(NamedTuple):
     """A format for sweeps: its ``suffixes``, the first being the usual one, and its writer.
 
     ``keeps_files`` says whether a converted corpus also gets the sound, labels and transcripts.
+    ``keeps_history`` and ``keeps_frame`` say whether a file remembers what was done to the sweep,
+    and that its axes are a device's own. ``reads_back`` says whether artic takes it as a sweep.
     """
 
     suffixes: tuple[str, ...]
     write: Writer
     keeps_files: bool = True
+    keeps_history: bool = False
+    keeps_frame: bool = True
+    reads_back: bool = True
 
 
 def compute_features(utterance: Utterance) -> Frames:
@@ -116,21 +121,28 @@ def _write_positions_for_htk(path: Path, recording: Recording, _: Utterance) -> 
 
 
 FORMATS = {
-    "h5": Format((".h5", ".hdf5"), lambda path, sweep, _: hdf5.write_hdf5(path, sweep)),
-    "csv": Format((".csv",), lambda path, sweep, _: write_csv(path, sweep)),
-    "tidy": Format((".csv",), lambda path, sweep, _: write_csv(path, sweep, tidy=True)),
+    "h5": Format(
+        (".h5", ".hdf5"), lambda path, sweep, _: hdf5.write_hdf5(path, sweep), keeps_history=True
+    ),
+    "csv": Format((".csv",), lambda path, sweep, _: write_csv(path, sweep), keeps_frame=False),
+    "tidy": Format(
+        (".csv",), lambda path, sweep, _: write_csv(path, sweep, tidy=True), keeps_frame=False
+    ),
     "est": Format((".est", ".ema"), lambda path, sweep, _: est.write_est(path, sweep)),
     "ssff": Format((".ssff",), lambda path, sweep, _: ssff.write_ssff(path, sweep)),
     "fif": Format(
-        (".fif",), lambda path, sweep, u: mne_bridge.write_fif(path, sweep, u.read_labels())
+        (".fif",),
+        lambda path, sweep, u: mne_bridge.write_fif(path, sweep, u.read_labels()),
+        keeps_history=True,
     ),
     "mat": Format((".mat",), _write_mview, keeps_files=False),
     "wav": Format(
         (".wav",),
         lambda path, sweep, u: praat_sound.write_praat_sound(path, sweep, _sound_of(sweep, u)),
         keeps_files=False,
+        reads_back=False,
     ),
-    "htk-ema": Format((".htk",), _write_positions_for_htk, keeps_files=False),
+    "htk-ema": Format((".htk",), _write_positions_for_htk, keeps_files=False, reads_back=False),
 }
 OTHER_FORMATS = {
     "textgrid": (".TextGrid",),

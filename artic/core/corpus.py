@@ -48,6 +48,8 @@ class Utterance:
         "control", "mild" or "severe".
     channel, phone_tier
         The audio channel and the tier of phones, where ``session.toml`` chooses them.
+    speech
+        False for what was a bite plate or a palate trace before the corpus was cleaned.
     """
 
     id: str
@@ -63,6 +65,7 @@ class Utterance:
     severity: str | None = None
     channel: int | None = None
     phone_tier: str | None = None
+    speech: bool = True
 
     @property
     def paths(self) -> frozenset[Path]:

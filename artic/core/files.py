@@ -27,6 +27,11 @@ _STAND_INS = {
 }
 
 
+def plain_path(path: Path) -> Path:
+    """Return an absolute path without "..". Links stay, as a corpus may be made of them."""
+    return Path(os.path.normpath(path.absolute()))
+
+
 def read_bytes(path: Path, n_bytes: int = -1, *, limit: int = MAX_BYTES) -> bytes:
     """Return a file's content or its first bytes. An empty or oversized file is refused."""
     try:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from artic.core.corpus import Source
 from artic.core.errors import InputError
 from artic.core.files import PathLike
 from artic.core.recording import Recording
@@ -66,6 +67,13 @@ def read_recording(path: PathLike, *, session: Session | None = None) -> Recordi
 
         return with_session(path, read_fif(path), session)
     return to_recording(path, _read_stored(path, kind, session), session)
+
+
+def read_beside(source: Source[Recording], path: Path, session: Session) -> Recording:
+    """Read a bite plate or a trace with the sensor names that a corpus gives to another sweep."""
+    if source.path.suffix.casefold() == path.suffix.casefold():
+        return source.reader(path)
+    return read_recording(path, session=session)
 
 
 def read_sensor_files(paths: Sequence[Path], *, session: Session | None = None) -> Recording:

@@ -11,7 +11,7 @@ from artic.core.arrays import Array
 from artic.core.errors import InputError
 from artic.core.recording import LETTERS
 from artic.core.skips import name_some
-from artic.ema_io.session import MM_PER_UNIT
+from artic.ema_io.session_files import MM_PER_UNIT
 from artic.ema_io.stored import Stored, mask_partial
 
 _PARTS = {

@@ -17,7 +17,8 @@ from artic.ema_io.columns import find_columns, name_for_track
 from artic.ema_io.number_tables import Layout, read_columns, stack
 from artic.ema_io.records import read_blocks
 from artic.ema_io.sampling import find_grid
-from artic.ema_io.stored import DEVICE, Stored
+from artic.ema_io.session_files import DEVICE
+from artic.ema_io.stored import Stored
 
 MAGIC = b"EST_File Track"
 MOCHA_SENSORS = ("ui", "li", "ul", "ll", "tt", "tb", "td", "v", "unnamed", "bn")

@@ -17,6 +17,7 @@ from artic.ema_io.matlab import read_variables
 from artic.ema_io.number_tables import Layout, check_times, read_columns, stack
 from artic.ema_io.sampling import find_grid
 from artic.ema_io.session import FILE_NAME, Matrix, Session
+from artic.ema_io.session_files import DEVICE
 from artic.ema_io.stored import MAX_SENSORS, Stored, mask_partial
 from artic.ema_io.tables import from_cell
 
@@ -162,7 +163,7 @@ def _as_ours(path: Path, stored: Stored, letters: tuple[str, ...], session: Sess
     if not (axes := stored.axes or _OUR_AXES.get(letters)):
         return stored
     stored = replace(stored, unit=stored.unit or "mm", axes=axes)
-    if session.files:
+    if session.files or session.axes == DEVICE:
         return stored
     if (session.unit or stored.unit, session.axes or axes) != (stored.unit, axes):
         raise InputError(

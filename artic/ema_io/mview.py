@@ -17,7 +17,8 @@ from artic.core.labels import Interval, Labels, Point, Tier
 from artic.core.recording import ANATOMICAL, MIDSAGITTAL, Recording
 from artic.core.sensors import role_of
 from artic.ema_io.matlab import peek, read_variables
-from artic.ema_io.stored import ASSUMED, DEVICE, Stored, mask_partial
+from artic.ema_io.session_files import DEVICE
+from artic.ema_io.stored import ASSUMED, Stored, mask_partial
 
 OUR_FIELD = "ARTIC"
 _PARTS = {"audio": rb"(?i)audio", "labels": rb"(PHONES|WORDS)\0", "transcript": rb"SENTENCE\0"}

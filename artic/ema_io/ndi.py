@@ -9,7 +9,8 @@ from artic.core.arrays import Array
 from artic.core.errors import InputError
 from artic.ema_io.number_tables import Layout, read_columns, stack
 from artic.ema_io.sampling import find_grid
-from artic.ema_io.stored import DEVICE, Stored
+from artic.ema_io.session_files import DEVICE
+from artic.ema_io.stored import Stored
 
 _FAILED = 1e6  # The device writes -3.697314E28 for a failed sample.
 _N_LEADING, _N_PER_SENSOR = 3, 9

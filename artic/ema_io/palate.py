@@ -10,16 +10,17 @@ from numpy.typing import ArrayLike
 
 from artic.core.arrays import Array
 from artic.core.errors import InputError
-from artic.core.files import OUTPUT_MARKER, PathLike
+from artic.core.files import OUTPUT_MARKER, PathLike, write_text
 from artic.core.recording import MIDSAGITTAL
 from artic.ema_io import matlab, ssff
 from artic.ema_io.articulation import read_recording
 from artic.ema_io.columns import split_unit
 from artic.ema_io.identify import identify
 from artic.ema_io.number_tables import Layout, find_layout, read_columns, stack
-from artic.ema_io.session import DIRECTIONS, FILE_NAME, MM_PER_UNIT, PalateTrace, find_session
+from artic.ema_io.session import FILE_NAME, PalateTrace, find_session
+from artic.ema_io.session_files import DIRECTIONS, MM_PER_UNIT
 from artic.ema_io.stored import reorient
-from artic.ema_io.tables import write_table
+from artic.ema_io.tables import format_table
 
 _NAME = re.compile(r"palate\.csv|(.+_)?pal\.dat", re.IGNORECASE)
 _MOCHA_NAME = re.compile(r"[fm][a-z]{3}\d_pal", re.IGNORECASE)
@@ -35,9 +36,8 @@ def find_palate(path: PathLike) -> Path | None:
     """
     path = Path(path).absolute()
     folder = path if path.is_dir() else path.parent
-    session = find_session(folder)
-    if session.path and session.palate and session.palate.file:
-        return session.path.parent / session.palate.file
+    if named := find_session(folder).locate_palate(path):
+        return named
     for parent in islice([folder, *folder.parents], _LEVELS_SEARCHED):
         found = sorted(file for file in parent.glob("*[pP][aA][lL]*") if _NAME.fullmatch(file.name))
         if len(own := [file for file in found if not _is_anothers(file, path)]) == 1:
@@ -113,7 +113,12 @@ def read_outline(path: PathLike) -> Array:
 
 def write_outline(path: PathLike, points: ArrayLike) -> None:
     """Write (n, 2) front and up, in mm, as CSV."""
-    write_table(path, MIDSAGITTAL, np.asarray(points, float).round(4).tolist())
+    write_text(Path(path), format_outline(points))
+
+
+def format_outline(points: ArrayLike) -> str:
+    """Return what `write_outline` writes."""
+    return format_table(MIDSAGITTAL, np.asarray(points, float).round(4).tolist())
 
 
 def _is_anothers(palate: Path, sweep: Path) -> bool:

@@ -1,55 +1,18 @@
 """``session.toml``: what a lab knows and its files do not say."""
 
-import json
-import math
-import re
-import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
-from artic.core.errors import InputError, check_choice, check_range
-from artic.core.files import OUTPUT_MARKER, read_text, write_text
+from artic.core.errors import InputError
+from artic.core.files import OUTPUT_MARKER, plain_path
+from artic.ema_io.session_files import KEYS, Sections, read_sections
 
 FILE_NAME = "session.toml"
-MM_PER_UNIT = {"m": 1000.0, "cm": 10.0, "mm": 1.0, "0.01 mm": 0.01, "um": 0.001}
-DIRECTIONS = {
-    "front": ("front", 1),
-    "back": ("front", -1),
-    "left": ("left", 1),
-    "right": ("left", -1),
-    "up": ("up", 1),
-    "down": ("up", -1),
-}
 _LEVELS_SEARCHED = 5
-# What each key holds. The key "*" stands for any key.
-_KEYS: dict[str, dict[str, str]] = {
-    "sensors": {"*": "text"},
-    "head": {"reference": "a list of names", "corrected": "true or false"},
-    "ema": {"rate": "a number", "unit": "text", "axes": "a list of names", "files": "text"}
-    | {"channels": "a whole number"},
-    "matrix": {
-        "variable": "text",
-        "columns": "a list of names",
-        "per_sensor": "a list of names",
-        "missing": "a number",
-    },
-    "audio": {"channel": "a whole number"},
-    "labels": {"tier": "text"},
-    "corpus": {"simulated": "true or false"},
-    "bite_plate": {"sweep": "text", "offset": "a list of numbers"}
-    | dict.fromkeys(("front", "back", "left", "right", "above", "origin"), "a name"),
-    "palate": {"file": "text", "sensor": "a name", "start": "a number", "end": "a number"}
-    | {"unit": "text", "axes": "a list of names"},
-    "filters": {"*": "a number"},
-    "groups": {"*": "a name"},
-    "severity": {"*": "a name"},
-}
 _NOT_INHERITED = ("bite_plate", "palate")
-_TYPESET = r'("(?:[^"\\\n]|\\.)*+")|[\u00a0\u201c\u201d]'
-_Sections = dict[str, dict[str, Any]]
 
 
 @dataclass(frozen=True)
@@ -166,6 +129,25 @@ class Session:
         folded = {name.casefold(): level for name, level in self.severity.items()}
         return self.severity.get(speaker) or folded.get(speaker.casefold())
 
+    def locate_plate(self, sweep: Path) -> Path | None:
+        """Return the file that [bite_plate] names, as seen from a sweep or its folder."""
+        return self._locate(self.bite_plate.sweep if self.bite_plate else None, sweep)
+
+    def locate_palate(self, sweep: Path) -> Path | None:
+        """Return the file that [palate] names, as seen from a sweep or its folder."""
+        return self._locate(self.palate.file if self.palate else None, sweep)
+
+    def _locate(self, given: str | None, sweep: Path) -> Path | None:
+        """Look beside the sweep and up to ``session.toml``, also with the sweep's extension."""
+        if not given or not self.path:
+            return None
+        top, sweep = plain_path(self.path.parent), plain_path(sweep)
+        for home in [*(p for p in (sweep, *sweep.parents) if p.is_relative_to(top)), top]:
+            for suffix in ("", sweep.suffix):
+                if (path := home / f"{given}{suffix}").is_file():
+                    return plain_path(path)
+        raise InputError(f"{self.path} names {given}, which is not in {top}. Correct the path.")
+
 
 def find_session(folder: Path, *, levels: int = _LEVELS_SEARCHED) -> Session:
     """Read the ``session.toml`` files in a folder and the four folders above it.
@@ -176,11 +158,11 @@ def find_session(folder: Path, *, levels: int = _LEVELS_SEARCHED) -> Session:
     folder = folder.absolute()
     folder = folder.resolve() if ".." in folder.parts else folder
     nearest = None
-    sections: _Sections = {}
+    sections: Sections = {}
     for parent in [folder, *folder.parents][:levels]:
         names = (FILE_NAME, FILE_NAME.capitalize(), FILE_NAME.upper())
         if path := next((parent / name for name in names if (parent / name).is_file()), None):
-            found = _read_sections(path)
+            found = read_sections(path)
             if nearest:
                 found = {name: table for name, table in found.items() if name not in _NOT_INHERITED}
             sections, nearest = found | sections, nearest or path
@@ -191,111 +173,10 @@ def find_session(folder: Path, *, levels: int = _LEVELS_SEARCHED) -> Session:
 
 def read_session(path: Path) -> Session:
     """Read and check one ``session.toml``. An unknown key is an error, as it is usually a slip."""
-    return _as_session(path, _read_sections(path))
+    return _as_session(path, read_sections(path))
 
 
-def write_session_file(path: Path, sections: Mapping[str, Mapping[Any, Any]]) -> None:
-    """Write sections of keys as a ``session.toml``. Empty sections and None are left out."""
-
-    def toml(value: object) -> str:
-        return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
-
-    lines = []
-    for name, table in sections.items():
-        entries = [
-            f"{key if re.fullmatch('[A-Za-z0-9_]+', str(key)) else toml(key)} = {toml(value)}"
-            for key, value in table.items()
-            if value is not None
-        ]
-        lines += [f"[{name}]", *entries, ""] if entries else []
-    write_text(path, "\n".join(lines))
-
-
-def _read_sections(path: Path) -> _Sections:
-    text = "" if path.is_file() and not path.stat().st_size else read_text(path, limit=2**20)
-    try:
-        sections = {}
-        for typed, table in tomllib.loads(re.sub(_TYPESET, _as_typed, text)).items():
-            check_choice("a section", name := _key(typed), _KEYS)
-            if not isinstance(table, dict) or name in sections:
-                raise InputError(f"{name} must be one section that starts with the line [{name}].")
-            sections[name] = _read_section(name, table)
-        return sections
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-    except (ValueError, RecursionError) as error:
-        raise InputError(
-            f'{path} is not valid TOML: {error}. Lines look like 7 = "tongue_tip", in plain '
-            "quotes, and paths have / between folders."
-        ) from None
-
-
-def _as_typed(match: re.Match[str]) -> str:
-    """Undo a word processor's quotes and spaces, outside of strings in plain quotes."""
-    return match[1] or (" " if match[0].isspace() else '"')
-
-
-def _key(typed: str) -> str:
-    return typed.strip().casefold().replace("-", "_").replace(" ", "_")
-
-
-def _read_section(name: str, table: dict[str, Any]) -> dict[str, Any]:
-    kinds, values = _KEYS[name], {}
-    for typed, given in table.items():
-        key = typed.strip() if "*" in kinds else _key(typed)
-        if "*" not in kinds:
-            check_choice(f"a key of [{name}]", key, kinds)
-        kind = kinds.get("*") or kinds[key]
-        try:
-            values[key] = _as_kind(given, kind)
-        except ValueError:
-            raise InputError(f"{key} in [{name}] must be {kind}; got {given!r}.") from None
-    _check_section(name, values)
-    return values
-
-
-def _as_kind(value: Any, kind: str) -> Any:
-    """Return a value as its kind. Quotes around a number or a truth value do no harm."""
-    if kind.startswith("a list"):
-        items = value if isinstance(value, list) else str(value).split(",")
-        return tuple(_as_kind(item, "a name" if "names" in kind else "a number") for item in items)
-    if not (text := str(value).strip()) or isinstance(value, list | dict):
-        raise ValueError
-    if kind == "true or false":
-        return bool(["false", "true"].index(text.casefold()))
-    if "number" in kind:
-        if not math.isfinite(number := float(text)) or ("whole" in kind and number % 1):
-            raise ValueError
-        return int(number) if "whole" in kind else number
-    if not isinstance(value, str) and (kind == "text" or isinstance(value, bool)):
-        raise ValueError
-    return text
-
-
-def _check_section(name: str, values: dict[str, Any]) -> None:
-    if name == "sensors" and any(key.isdecimal() and not int(key) for key in values):
-        raise InputError('channels in [sensors] count from 1, like 7 = "tongue_tip"; got 0.')
-    for key, value in values.items():
-        if name == "filters":
-            check_range(f"{key} in [filters]", value, 0, 100_000)
-        elif (name, key) == ("ema", "rate"):
-            check_range(key, value, 10, 100_000)
-        elif (name, key) in (("audio", "channel"), ("ema", "channels")):
-            check_range(key, value, 1, 256)
-        elif key == "unit" and name in ("ema", "palate"):
-            values[key] = value.casefold().replace("\N{GREEK SMALL LETTER MU}", "u")
-            check_choice(key, values[key], MM_PER_UNIT)
-        elif key == "axes" and name in ("ema", "palate"):
-            values[key] = tuple(axis.casefold() for axis in value)
-            for axis in values[key]:
-                check_choice("each of axes", axis, DIRECTIONS)
-        elif (name, key) == ("bite_plate", "offset") and len(value) != 3:
-            raise InputError(f"offset must be [front, left, up] in mm; got {list(value)}.")
-        elif (name, key) in (("bite_plate", "sweep"), ("palate", "file")):
-            values[key] = value.replace("\\", "/")
-
-
-def _as_session(path: Path | None, sections: _Sections) -> Session:
+def _as_session(path: Path | None, sections: Sections) -> Session:
     values: dict[str, Any] = {}
     records = {"matrix": Matrix, "bite_plate": BitePlate, "palate": PalateTrace}
     for name, table in sections.items():
@@ -304,7 +185,7 @@ def _as_session(path: Path | None, sections: _Sections) -> Session:
             values["renames"] = {key: new for key, new in table.items() if not key.isdecimal()}
         elif name in records:
             values[name] = records[name](**table) if table else None
-        elif "*" in _KEYS[name]:
+        elif "*" in KEYS[name]:
             values[name] = table
         else:
             values |= table

@@ -15,7 +15,8 @@ from artic.core.recording import ANATOMICAL, Recording
 from artic.core.track import Track
 from artic.ema_io.columns import Columns, find_columns, name_for_track
 from artic.ema_io.records import count_records, read_blocks
-from artic.ema_io.stored import DEVICE, Stored
+from artic.ema_io.session_files import DEVICE
+from artic.ema_io.stored import Stored
 
 MAGIC = b"SSFF -- (c) SHLRC"
 _END = "-" * 17

@@ -12,10 +12,9 @@ from artic.core.errors import InputError
 from artic.core.recording import ANATOMICAL, MIDSAGITTAL, Recording
 from artic.core.sensors import find_sensor
 from artic.core.skips import name_some
-from artic.ema_io.session import DIRECTIONS, FILE_NAME, MM_PER_UNIT, Session
+from artic.ema_io.session import FILE_NAME, Session
+from artic.ema_io.session_files import DEVICE, DIRECTIONS, MM_PER_UNIT
 
-DEVICE = ("x", "y", "z")
-"""The axes of a file that is in its device's own frame."""
 ASSUMED = "assumed"
 """The first word of a step in a recording's history that rests on what is usual."""
 MAX_SENSORS = 1024

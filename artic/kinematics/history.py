@@ -4,7 +4,7 @@ The wording of these steps is stored in files and read back here, so it must not
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from artic.core.recording import Recording
@@ -19,6 +19,7 @@ FILLED = "filled gaps"
 CLEANED = "cleaned by artic"
 BY_CARSTENS = "Carstens normpos."
 
+_KEPT = "kept only the channels "
 _OURS = re.compile(r"low-passed at ([\d.]+) Hz .*: ([\d,]+)")
 _CARSTENS = re.compile(r"Carstens normpos\.FIR_\w*?_(\d+)_(\d+)_\d+_\d+: ([\d, ]+)")
 
@@ -31,6 +32,12 @@ def has_step(recording: Recording, step: str) -> bool:
 def with_step(recording: Recording, step: str) -> Recording:
     """Return the recording with one more step in its history."""
     return replace(recording, history=(*recording.history, step))
+
+
+def keep_sensors(recording: Recording, sensors: Sequence[str]) -> Recording:
+    """Select sensors, and record which, since earlier filters are listed by channel."""
+    channels = ",".join(str(recording.sensors.index(name) + 1) for name in sensors)
+    return with_step(recording.select(sensors), _KEPT + channels)
 
 
 def filter_step(cutoff: float, order: int, columns: Iterable[int]) -> str:
@@ -46,7 +53,10 @@ def cutoffs_applied(recording: Recording) -> dict[int, float]:
     """Return, by column, the lowest frequency in Hz at which a filter has halved the amplitude."""
     cutoffs: dict[int, float] = {}
     for entry in recording.history:
-        if match := _OURS.fullmatch(entry) or _CARSTENS.fullmatch(entry.strip()):
+        if entry.startswith(_KEPT):
+            kept = (int(channel) - 1 for channel in re.findall(r"\d+", entry))
+            cutoffs = {new: cutoffs[old] for new, old in enumerate(kept) if old in cutoffs}
+        elif match := _OURS.fullmatch(entry) or _CARSTENS.fullmatch(entry.strip()):
             *edges, channels = match.groups()
             cutoff = sum(map(float, edges)) / len(edges)
             for channel in map(int, re.findall(r"\d+", channels)):

@@ -8,18 +8,20 @@ from typing import Any, NamedTuple
 
 from artic.core.corpus import Corpus
 from artic.core.errors import InputError
-from artic.core.files import PathLike, write_text
+from artic.core.files import PathLike
+from artic.core.outputs import check_results, write_results
 from artic.core.skips import Skip, count_skips, report_skips
 from artic.core.summaries import Summarised, Summary
 from artic.core.workers import start_workers
 from artic.ema_io.corpora.reading import CorpusLike, Selection, read_corpus
 from artic.ema_io.corpora.writing import start_corpus, write_utterance
-from artic.ema_io.palate import write_outline
+from artic.ema_io.palate import format_outline
 from artic.sessions.cleaning import Cleaned, Cleaning, check_some, map_cleaned, with_sweeps
 from artic.sessions.findings import Sweep, describe_references
 from artic.sessions.flags import FLAGS_FILE, Flag, format_flags
 from artic.sessions.palates import read_palate
 from artic.sessions.reviewed import read_reviewed
+from artic.sessions.sittings import find_sittings
 from artic.sessions.survey import Survey, survey_sittings
 
 
@@ -106,7 +108,12 @@ def clean_corpus(
         cleaning = replace(cleaning, reviewed=read_reviewed(Path(flags), corpus))
     skips: list[Skip] = []
     chosen = with_sweeps(read_corpus(corpus, only=only), skips)
-    start_corpus(out, chosen)
+    reviewed_here = flags is not None and Path(flags).resolve() == (out / FLAGS_FILE).resolve()
+    check_results(out, [] if reviewed_here else [FLAGS_FILE])
+    marked = (
+        replace(u, speech=s.is_speech(u)) for s in find_sittings(chosen) for u in s.utterances
+    )
+    start_corpus(out, replace(chosen, utterances=tuple(marked)))
     written: list[_Written] = []
     references = []
     with start_workers(jobs) as workers:
@@ -115,14 +122,13 @@ def clean_corpus(
             _write_palate(out, survey, corpus, skips)
             references += describe_references(survey.sitting.name, [one.sweep for one in done])
             written += done
+    # An earlier run's file would pass for this one's.
     for failed in chosen.by_id.keys() - {one.sweep.id for one in written}:
-        (out / f"{failed}.h5").unlink(
-            missing_ok=True
-        )  # An earlier run's would pass for this one's.
+        (out / f"{failed}.h5").unlink(missing_ok=True)
     check_some(written, f"No sweep of {corpus.root} could be cleaned.", skips)
     found = [flag for one in written for flag in one.sweep.flags]
-    if flags is None or Path(flags).resolve() != (out / FLAGS_FILE).resolve():
-        write_text(out / FLAGS_FILE, format_flags(found))
+    if not reviewed_here:
+        write_results(out, {FLAGS_FILE: format_flags(found)})
     reason = "faults that the flags do not list, which stay in the data"
     skips += [Skip(reason, one.sweep.id, one.n_overruled) for one in written if one.n_overruled]
     report_skips(skips)
@@ -146,15 +152,14 @@ def _write(out: Path, cleaned: Cleaned) -> _Written:
 
 def _write_palate(out: Path, survey: Survey, corpus: Corpus, skips: list[Skip]) -> None:
     """Put the palate in each folder of the sitting, under the speaker's name if that is shared."""
-    try:
-        palate = read_palate(survey)
-    except InputError as error:
-        skips.append(Skip("palates that cannot be used", str(error)))
-        return
-    if palate is None:
-        return
     speaker = survey.sitting.speaker
     shared = {u.id.rpartition("/")[0] for u in corpus if u.speaker != speaker}
-    for folder in {utterance.id.rpartition("/")[0] for utterance in survey.chosen}:
-        name = f"{speaker}_pal.dat" if folder in shared else "palate.csv"
-        write_outline(out / folder / name, palate.points)
+    names = [
+        Path(folder, f"{speaker}_pal.dat" if folder in shared else "palate.csv").as_posix()
+        for folder in {utterance.id.rpartition("/")[0] for utterance in survey.chosen}
+    ]
+    try:
+        if palate := read_palate(survey):
+            write_results(out, dict.fromkeys(names, format_outline(palate.points)))
+    except InputError as error:
+        skips.append(Skip("palates that were not written", str(error)))

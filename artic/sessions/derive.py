@@ -11,6 +11,7 @@ from artic.core.errors import InputError
 from artic.core.files import PathLike
 from artic.core.skips import Skip, report_skips
 from artic.core.workers import start_workers
+from artic.ema_io.corpora.manifest import read_manifest
 from artic.ema_io.corpora.reading import CorpusLike, Selection, read_corpus
 from artic.ema_io.corpora.writing import claim_for_corpus
 from artic.ema_io.tables import write_table
@@ -66,6 +67,8 @@ def derive_corpus(
     skips: list[Skip] = []
     chosen = with_sweeps(read_corpus(corpus, only=only), skips)
     claim_for_corpus(out, corpus)
+    if read_manifest(out):
+        raise InputError(f"{out} holds a corpus. Name a new folder for the signals.")
     paths = []
     with start_workers(jobs) as workers:
         for survey in survey_sittings(corpus, chosen, workers, raw=raw):

@@ -1,15 +1,14 @@
 """Sittings: the sweeps that were recorded with one placing of the sensors."""
 
-import os
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from artic.core.corpus import Corpus, Utterance
 from artic.core.errors import InputError
+from artic.core.files import plain_path
 from artic.core.recording import Recording
-from artic.ema_io.articulation import read_recording
+from artic.ema_io.articulation import read_beside
 from artic.ema_io.session import Session, find_session
 
 
@@ -34,7 +33,7 @@ class Sitting:
 
     def is_speech(self, utterance: Utterance) -> bool:
         """Tell whether a sweep is neither the bite plate nor the palate trace."""
-        return path_of(utterance) not in (self.plate, self.trace)
+        return utterance.speech and path_of(utterance) not in (self.plate, self.trace)
 
     @property
     def speech(self) -> list[Utterance]:
@@ -46,9 +45,7 @@ class Sitting:
         """Read a sweep with the sensor names that the sitting's sweeps have."""
         source = self.utterances[0].articulation
         assert source
-        if source.path.suffix.casefold() == path.suffix.casefold():
-            return source.reader(path)
-        return read_recording(path, session=self.session)
+        return read_beside(source, path, self.session)
 
 
 def find_sittings(corpus: Corpus) -> list[Sitting]:
@@ -67,12 +64,8 @@ def find_sittings(corpus: Corpus) -> list[Sitting]:
             folders = {path_of(group[0]).parent: group for group in merged.values()}
         for folder, group in folders.items():
             name = speaker if len(folders) == 1 else group[0].id.rpartition("/")[0] or speaker
-            session = find_session(folder)
-            named = (
-                getattr(session.bite_plate, "sweep", None),
-                getattr(session.palate, "file", None),
-            )
-            plate, trace = (_locate(given, folder, session, group) for given in named)
+            session, first = find_session(folder), path_of(group[0])
+            plate, trace = session.locate_plate(first), session.locate_palate(first)
             sittings.append(Sitting(name, speaker, session, tuple(group), plate, trace))
     _check_own(sittings)
     return sittings
@@ -81,32 +74,13 @@ def find_sittings(corpus: Corpus) -> list[Sitting]:
 def path_of(utterance: Utterance) -> Path:
     """Return the absolute path of an utterance's sweep."""
     assert utterance.articulation
-    return _plain(utterance.articulation.path)
-
-
-def _plain(path: Path) -> Path:
-    return Path(os.path.normpath(path.absolute()))
+    return plain_path(utterance.articulation.path)
 
 
 def _natural(text: str) -> list[str | int]:
     """Sort sweep2 before sweep10."""
     parts = re.split(r"([0-9]+)", text)
     return [int(part) if index % 2 else part for index, part in enumerate(parts)]
-
-
-def _locate(
-    given: str | None, folder: Path, session: Session, group: Iterable[Utterance]
-) -> Path | None:
-    """Find a file beside the sweeps, or from there up to ``session.toml``."""
-    if not given or not session.path:
-        return None
-    top = _plain(session.path.parent)
-    suffixes = dict.fromkeys(["", *(path_of(utterance).suffix for utterance in group)])
-    for home in [*(p for p in (folder, *folder.parents) if p.is_relative_to(top)), top]:
-        for suffix in suffixes:
-            if (path := home / f"{given}{suffix}").is_file():
-                return _plain(path)
-    raise InputError(f"{session.path} names {given}, which is not in {top}. Correct the path.")
 
 
 def _check_own(sittings: list[Sitting]) -> None:

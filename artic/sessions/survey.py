@@ -11,6 +11,7 @@ from artic.core.recording import Recording
 from artic.core.sensors import find_sensor, role_of
 from artic.core.workers import Workers
 from artic.ema_io.session import Session
+from artic.ema_io.session_files import PLATE_SENSORS
 from artic.kinematics import history
 from artic.kinematics.anatomy import guess_roles
 from artic.kinematics.bite_plane import fit_bite_plane
@@ -23,7 +24,6 @@ from artic.sessions.correction import Setup, correct_sweep, settle_six_degree
 from artic.sessions.sittings import Sitting, find_sittings
 
 N_PIECES = 24
-_PLATE_SENSORS = ("front", "back", "left", "right", "above", "origin")
 _Poses = Mapping[tuple[str, ...], HeadTemplate]
 
 
@@ -159,7 +159,7 @@ def _unused(
     """Return the empty channels that nobody has named as a part of the speaker."""
     empty = np.all([piece.missing.all(axis=0) for piece in pieces], axis=0)
     sensors = pieces[0].sensors
-    tools = [getattr(session.bite_plate, key, None) for key in _PLATE_SENSORS[:4]]
+    tools = [getattr(session.bite_plate, key, None) for key in PLATE_SENSORS[:4]]
     tools.append(session.palate and session.palate.sensor)
     named = {*session.sensors.values(), *session.renames.values()}
     named -= {find_sensor(tool, sensors) for tool in tools if tool}
@@ -184,7 +184,7 @@ def _fit_plate(sitting: Sitting, setup: Setup) -> Rigid:
     plate = correct_sweep(plate, setup, speech=False).recording
     sensors = {
         key: need_sensor(given, plate, session, "[bite_plate]")
-        for key in _PLATE_SENSORS
+        for key in PLATE_SENSORS
         if (given := getattr(keys, key))
     }
     try:

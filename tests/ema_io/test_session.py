@@ -8,7 +8,8 @@ from artic.core.files import claim_folder
 from artic.ema_io.articulation import read_recording
 from artic.ema_io.hdf5 import write_hdf5
 from artic.ema_io.palate import find_palate, is_outline, read_outline, write_outline
-from artic.ema_io.session import find_session, read_session, write_session_file
+from artic.ema_io.session import find_session, read_session
+from artic.ema_io.session_files import write_session_file
 
 
 def test_names_and_references(tmp_path):

@@ -96,9 +96,8 @@ def read_folder(root: Path, folders: list[Folder], layout: Layout = PLAIN) -> Co
                 session, channel=session.channel or row.channel, tier=session.tier or row.tier
             )
         severity = severity or layout.severity.get(speaker)
-        utterances.append(
-            make_utterance(folder.id_of(path), speaker, take, files, session, severity)
-        )
+        made = make_utterance(folder.id_of(path), speaker, take, files, session, severity)
+        utterances.append(replace(made, speech=False) if row and row.speech == "no" else made)
     return add_master_labels(Corpus(root, layout.name, tuple(utterances), tuple(skipped)), folders)
 
 

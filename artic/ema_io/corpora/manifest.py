@@ -22,6 +22,7 @@ class Row(NamedTuple):
     severity: str | None
     channel: int | None
     tier: str | None
+    speech: str
 
 
 class Manifests:
@@ -55,7 +56,7 @@ def read_manifest(folder: Path) -> dict[str, Row]:
         return {}
     rows = {}
     for number, row in read_rows(path, Row._fields[:3]):
-        severity, channel, tier = (row.get(name) or None for name in Row._fields[3:])
+        severity, channel, tier, speech = (row.get(name) or None for name in Row._fields[3:])
         if channel and not re.fullmatch(r"\d{1,3}", channel):
             raise InputError(f"{path}, line {number}: channel must be a number. Correct it.")
         rows[row["id"]] = Row(
@@ -65,6 +66,7 @@ def read_manifest(folder: Path) -> dict[str, Row]:
             severity,
             int(channel) if channel else None,
             tier,
+            (speech or "yes").casefold(),
         )
     return rows
 
@@ -72,6 +74,15 @@ def read_manifest(folder: Path) -> dict[str, Row]:
 def write_manifest(folder: Path, utterances: Iterable[Utterance]) -> None:
     """Add utterances to a folder's manifest."""
     rows = read_manifest(folder) | {
-        u.id: Row(u.id, u.speaker, u.take, u.severity, u.channel, u.phone_tier) for u in utterances
+        u.id: Row(
+            u.id,
+            u.speaker,
+            u.take,
+            u.severity,
+            u.channel,
+            u.phone_tier,
+            "yes" if u.speech else "no",
+        )
+        for u in utterances
     }
     write_table(folder / FILE_NAME, Row._fields, (rows[id] for id in sorted(rows)))

@@ -17,7 +17,8 @@ from artic.ema_io import labels, matlab
 from artic.ema_io.audio import write_audio
 from artic.ema_io.corpora.manifest import write_manifest
 from artic.ema_io.hdf5 import write_hdf5
-from artic.ema_io.session import FILE_NAME, find_session, write_session_file
+from artic.ema_io.session import FILE_NAME, find_session
+from artic.ema_io.session_files import update_sections
 from artic.ema_io.textgrid import format_textgrid
 from artic.ema_io.transcripts import read_transcript
 
@@ -44,7 +45,7 @@ def start_corpus(
     """Prepare a folder for `write_utterance`.
 
     It gets ``utterances.csv`` with speakers, takes and severities, and a ``session.toml`` that
-    keeps the speakers' groups and whether the data is simulated.
+    keeps the speakers' groups and whether the data is simulated. Its other sections stay.
 
     Parameters
     ----------
@@ -59,11 +60,10 @@ def start_corpus(
     ours: dict[str, Mapping[str, Any]] = {
         "corpus": {"simulated": any(session.simulated for session in sessions) or None},
         "groups": {name: group for session in sessions for name, group in session.groups.items()},
-        "severity": kept.severity,
     }
     more = sections or {}
     merged = {name: {**ours.get(name, {}), **more.get(name, {})} for name in [*ours, *more]}
-    write_session_file(out / FILE_NAME, merged)
+    update_sections(out / FILE_NAME, merged)
 
 
 def write_utterance(out: PathLike, utterance: Utterance, recording: Recording | None) -> Path:
