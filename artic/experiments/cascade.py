@@ -15,7 +15,7 @@ from artic.ema_io.corpora.reading import CorpusLike, Selection, read_corpus
 from artic.experiments.outcome import Outcome, check_out, conclude
 from artic.experiments.word_material import Division, Material, read_material
 from artic.experiments.word_results import Comparison, report_skipped, report_words, run_trial
-from artic.language.lexicon import LexiconLike
+from artic.language.lexicon import Lexicon, LexiconLike
 from artic.language.rules import Rules, RulesLike, read_rules
 from artic.language.variants import apply_rules, new_homophones
 from artic.language.words import fingerprint
@@ -24,9 +24,9 @@ from artic.models.model import AcousticModel
 from artic.models.recipe import make_recipe
 from artic.models.retraining import read_transcribed
 from artic.models.training import fit_model, prepare
-from artic.models.words.decoder import WordSearch
+from artic.models.words.decoder import WordDecoder
 from artic.models.words.listening import keep_heard, weigh_rules
-from artic.models.words.task import word_decoder
+from artic.models.words.task import choose_word_search, word_decoder
 from artic.viz.report import Report
 
 _STAGES = {
@@ -86,13 +86,13 @@ def run_cascade(
     check_choice("model", model, ("hmm", "triphone", "sat"))
     check_range("folds", folds or 2, 2, 100)
     check_out(out)
-    search = WordSearch() if weight is None else WordSearch(weight)
+    check_range("weight", weight or 0, 0, 1000)
     corpus, patterns = read_corpus(corpus, only=only), read_rules(rules)
     with start_workers(jobs) as workers:
         material = read_material(corpus, lexicon, workers, new_prompts=new_prompts, seed=seed)
         if len(material.corpus.speakers) < 2:
             raise InputError(f"{corpus.root} has one usable speaker. This experiment needs two.")
-        run = _Run(material, patterns, search, workers)
+        run = _Run(material, patterns, weight, workers)
         plans = {
             speaker: (material.divide(speaker), material.own_folds(speaker, folds) if folds else [])
             for speaker in material.targets(speakers)
@@ -102,14 +102,14 @@ def run_cascade(
             run.adapted(speaker, division, model)
             for fold in own_folds:
                 run.dependent(speaker, fold)
-    return run.conclude(out, {"model": model, "folds": folds, "weight": search.weight})
+    return run.conclude(out, {"model": model, "folds": folds, "weight": weight})
 
 
 @dataclass
 class _Run:
     material: Material
     rules: Rules
-    search: WordSearch
+    weight: float | None
     workers: Workers
     parts: dict[str, Comparison] = field(default_factory=dict)
     lexicons: list[dict[str, Any]] = field(default_factory=list)
@@ -120,9 +120,7 @@ class _Run:
         material, workers = self.material, self.workers
         adapt, test = map(material.corpus.select, (division.adapt, division.test))
         model = own = self._train(division.train, kind)
-        decoder = word_decoder(
-            model, material.lexicon, material.bigram(division.train), None, self.search
-        )
+        decoder = self._decoder(model, material.lexicon, division.train)
         comparison = self.parts.setdefault("adapted", Comparison())
         comparison.add("independent", run_trial(decoder, test, workers))
         data = read_transcribed(model, adapt, material.lexicon, workers)
@@ -138,7 +136,7 @@ class _Run:
         model = self._train(fold.adapt, "hmm")
         prompts = {fingerprint(" ".join(material.words[name])) for name in counted}
         model = replace(model, record=replace(model.record, prompts=tuple(prompts)))
-        decoder = word_decoder(model, material.lexicon, material.bigram(counted), None, self.search)
+        decoder = self._decoder(model, material.lexicon, counted)
         comparison = self.parts.setdefault("dependent", Comparison())
         comparison.add("dependent", run_trial(decoder, test, self.workers))
         self._try_rules("dependent", speaker, model, counted, train, test)
@@ -147,7 +145,7 @@ class _Run:
         """Return the results with their report."""
         facts = self.material.describe() | settings
         report = Report("Adapting sound and pronunciation")
-        report.facts({name.replace("_", " "): value for name, value in facts.items()})
+        report.facts({name.replace("_", " "): v for name, v in facts.items() if v is not None})
         results: dict[str, Any] = {"experiment": "cascade", **facts, "lexicons": self.lexicons}
         for part, comparison in self.parts.items():
             *acoustic, _, _ = comparison.trials
@@ -167,6 +165,10 @@ class _Run:
         skipped += (skip for trial in trials for skip in trial.words.skipped)
         report_skips(dict.fromkeys(skipped))
         return conclude(out, results | {"skipped": report_skipped(report, skipped)}, report)
+
+    def _decoder(self, model: AcousticModel, lexicon: Lexicon, ids: Sequence[str]) -> WordDecoder:
+        search = choose_word_search(model, weight=self.weight)
+        return word_decoder(model, lexicon, self.material.bigram(ids), search=search)
 
     def _train(self, ids: Sequence[str], kind: str) -> AcousticModel:
         recipe, corpus = make_recipe(kind, use_labels=False), self.material.corpus.select(ids)
@@ -189,7 +191,7 @@ class _Run:
         preset = self.rules.select({speaker} & self.rules.presets.keys())
         for name, rules in ((_PRESET, preset), (_LEARNED, keep_heard(self.rules, evidence))):
             own = apply_rules(usual, rules)
-            decoder = word_decoder(model, own, material.bigram(counted), None, self.search)
+            decoder = self._decoder(model, own, counted)
             self.parts[part].add(name, run_trial(decoder, test, self.workers))
             rows.append(
                 {"speaker": speaker, "system": name, "rules": rules.names}
