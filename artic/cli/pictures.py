@@ -68,6 +68,9 @@ def plot(
     label: Annotated[str | None, _option("TEXT", "The word or phone that is repeated.")] = None,
     text: Annotated[str | None, _option("WORDS", "The transcript that is repeated.")] = None,
     decoded: Annotated[Path | None, _option("DIR", "What artic decode wrote.")] = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace a file that artic did not draw.")
+    ] = False,
     only: ListFile = None,
     jobs: Jobs = None,
 ) -> None:
@@ -84,7 +87,7 @@ def plot(
         bite_plane=bite_plane, speed=speed, size=_size(size), components=_split(components),
         landmarks=_landmarks(landmarks), audio=audio, labels=labels, palate=palate, title=title,
         speaker=speaker, speakers=_split(speakers), label=label, text=text, decoded=decoded,
-        only=only, jobs=jobs,
+        overwrite=overwrite, only=only, jobs=jobs,
     )  # fmt: skip
     if out:
         print(f"Wrote {out}")

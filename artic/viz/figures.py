@@ -13,6 +13,7 @@ from artic.core.errors import InputError
 from artic.core.files import atomic
 from artic.viz.fonts import installed_fallbacks
 from artic.viz.graphics import NO_DISPLAY, NoGraphicsError
+from artic.viz.signature import SIGNATURE, signed_for_pillow
 
 WIDTH = 7.0
 """Of a figure across a journal's page, in inches."""
@@ -63,11 +64,14 @@ def add_legend(ax: Axes, handles: Sequence[Any], names: Sequence[str]) -> None:
 
 def save_figure(path: Path, figure: Figure) -> None:
     """Write a figure at 300 dots an inch, with text that stays text, as journals ask."""
+    signed: dict[str, Any] = {"pil_kwargs": signed_for_pillow()}
+    if path.suffix.casefold() in (".pdf", ".svg"):
+        signed = {"metadata": {"Creator": SIGNATURE}}
     with (
         matplotlib.rc_context({"pdf.fonttype": 42, "svg.fonttype": "none"}),
         atomic(path) as temporary,
     ):
-        figure.savefig(temporary, dpi=300, bbox_inches="tight", pad_inches=0.06)
+        figure.savefig(temporary, dpi=300, bbox_inches="tight", pad_inches=0.06, **signed)
 
 
 def deliver(draw: Callable[[], Any], path: Path | None) -> None:

@@ -18,6 +18,7 @@ from artic.core.workers import progress
 from artic.viz.clips import Clip
 from artic.viz.reading import ClipOptions, ClipSource, read_clip, report_clip
 from artic.viz.scene import Scene
+from artic.viz.signature import SIGNATURE, signed_for_pillow
 
 FRAME_RATE = 25
 MAX_SECONDS = {".gif": 60, ".mp4": 3600}
@@ -82,7 +83,9 @@ def plot_scene(
 def write_still(path: Path, scene: Scene) -> None:
     """Write the scene as it stands, at 300 dots an inch."""
     with atomic(path) as temporary:
-        Image.fromarray(scene.render()).save(temporary, dpi=(300, 300), quality=95)
+        Image.fromarray(scene.render()).save(
+            temporary, dpi=(300, 300), quality=95, **signed_for_pillow()
+        )
 
 
 def frame_times(clip: Clip, speed: float, suffix: str) -> Array:
@@ -110,7 +113,12 @@ def write_gif(path: Path, scene: Scene, times: Array) -> None:
     )
     with atomic(path) as temporary:
         next(frames).save(
-            temporary, save_all=True, append_images=frames, duration=1000 // FRAME_RATE, loop=0
+            temporary,
+            save_all=True,
+            append_images=frames,
+            duration=1000 // FRAME_RATE,
+            loop=0,
+            comment=SIGNATURE,
         )
 
 
@@ -124,6 +132,7 @@ def write_mp4(path: Path, scene: Scene, times: Array, speed: float) -> None:
         atomic(path) as temporary,
         av.open(str(temporary), "w", options={"movflags": "+faststart"}) as film,
     ):
+        film.metadata["comment"] = SIGNATURE
         video = film.add_stream("libx264", FRAME_RATE, {"crf": "20", "preset": "veryfast"})
         codec = video.codec_context
         codec.width, codec.height, codec.pix_fmt = width, height, "yuv420p"

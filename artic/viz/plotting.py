@@ -10,6 +10,7 @@ from artic import viz
 from artic.core.errors import InputError, check_choice
 from artic.core.files import PathLike, read_bytes
 from artic.ema_io.hdf5 import MAGIC, format_of
+from artic.viz.signature import check_replaceable
 
 KINDS = (
     "3d", "player", "sheet", "traces", "spectrogram", "midsagittal", "repetitions", "ellipses",
@@ -33,7 +34,12 @@ _FUNCTIONS = {"3d": "plot_scene", "player": "write_player"}
 
 
 def plot(
-    source: Any, out: PathLike | None = None, *, kind: str | None = None, **options: Any
+    source: Any,
+    out: PathLike | None = None,
+    *,
+    kind: str | None = None,
+    overwrite: bool = False,
+    **options: Any,
 ) -> None:
     """Draw a picture to a file, or in a window.
 
@@ -47,6 +53,8 @@ def plot(
     kind
         One of `KINDS`. By default "network" for a model and "confusions" for a score; else
         "player" for ``.html``, "sheet" for ``.pdf`` and ``.svg``, and "3d" for the rest.
+    overwrite
+        Replace a file that artic did not draw.
     **options
         Those of `plot_scene` for "3d", of `write_player` for "player", and of ``plot_<kind>`` for
         the others. None stands for the default.
@@ -58,6 +66,8 @@ def plot(
     """
     path = None if out is None else Path(out)
     kind = _choose_kind(kind or ("decoded" if options.get("decoded") else _own_kind(source)), path)
+    if path and not overwrite:
+        check_replaceable(path)
     draw = getattr(viz, _FUNCTIONS.get(kind, f"plot_{kind}"))
     options = {name: value for name, value in options.items() if value is not None}
     if unknown := sorted(options.keys() - (known := _keywords(draw))):

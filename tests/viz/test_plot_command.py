@@ -8,6 +8,7 @@ from PIL import Image
 
 import artic
 from artic import InputError
+from artic.viz.signature import check_replaceable
 
 NO_DISPLAY = {k: v for k, v in os.environ.items() if "DISPLAY" not in k and k != "MPLBACKEND"}
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
@@ -31,6 +32,29 @@ def test_png_of_a_sweep(run_artic, session, tmp_path, graphics):
     assert pixels.shape == (400, 600, 3)
     assert 0.02 < (pixels < 250).any(axis=2).mean() < 0.4
     assert not done.stderr
+
+
+@pytest.mark.parametrize(
+    ("kind", "suffixes"),
+    [
+        ("midsagittal", "png jpg tif pdf svg"),
+        ("player", "html"),
+        ("3d", "png jpg tif pdf gif mp4"),
+    ],
+)
+def test_only_an_earlier_picture_is_replaced(session, tmp_path, request, kind, suffixes):
+    options = {"kind": kind, "end": 0.08, "sensors": ["tongue_tip"]}
+    if kind == "3d":
+        request.getfixturevalue("graphics")
+        pytest.importorskip("av")
+        options["size"] = (300, 200)
+    for suffix in suffixes.split():
+        (out := tmp_path / f"mine.{suffix}").write_text("my own")
+        with pytest.raises(InputError, match="--overwrite"):
+            artic.plot(session / "fsim0/0001.pos", out, **options)
+        assert out.read_text() == "my own"
+        artic.plot(session / "fsim0/0001.pos", out, overwrite=True, **options)
+        check_replaceable(out)
 
 
 @on_linux
