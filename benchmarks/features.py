@@ -95,9 +95,9 @@ def speed(encoder: str | None, work: Path) -> None:
     with tempfile.TemporaryDirectory() as cache:
         for name, chosen, gigabytes, jobs in (
             ("one utterance, no cache", ids[:1], "0", 1),
-            ("no cache, two threads", ids[::2], "0", 2),
-            ("empty cache", ids[::2], "10", 1),
-            ("full cache", ids[::2], "10", 1),
+            ("no cache, two threads", ids[::4], "0", 2),
+            ("empty cache", ids[::4], "10", 1),
+            ("full cache", ids[::4], "10", 1),
         ):
             (work / "list").write_text("\n".join(chosen))
             settings = {"ARTIC_CACHE": cache, "ARTIC_CACHE_GB": gigabytes}
