@@ -183,6 +183,9 @@ def make_recipe(kind: str, name: str = "best", **options: Any) -> Recipe:
         defaults["gaussians"] = 16
     if kind in ("triphone", "sat"):
         defaults |= {"frames_per_gaussian": 30, "silence_states": 5}
+    if name == "best" and kind == "triphone":
+        smoothing = Smoothing(mean=1.0, variance=8.0, shared=True)
+        defaults |= {"frames_per_gaussian": 15, "smoothing": smoothing}
     if name == "best" and str(options.get("features")).lower() == "ssl":
         defaults["search"] = replace(_NAMED[name].search, word_weight=50.0)
     return replace(_NAMED[name], **defaults | options)
