@@ -17,6 +17,7 @@ from artic.ema_io import matlab, mview
 SUFFIXES = (".wav", ".sph", ".flac")
 MAX_SECONDS = 6 * 3600
 _BLOCK = 4096
+_EMPTY = 0.001  # An input with nothing plugged in stays under this part of full scale.
 _UNKNOWN_SIZE = 0x7FFF0000  # Programs that write to a pipe put a size at least this large.
 
 
@@ -58,19 +59,22 @@ def read_audio(path: PathLike, *, channel: int | None = None) -> Audio:
     path
         The file.
     channel
-        Counted from 1. By default the first.
+        Counted from 1. By default the first that is not empty.
     """
     if _is_mview(path := Path(path)):
         return mview.read_audio(path)
     with _open(path) as file:
-        if not 1 <= (channel := channel or 1) <= file.channels:
+        if not 1 <= (channel or 1) <= file.channels:
             raise InputError(f"{path} has {file.channels} channels, so no channel {channel}.")
-        if file.subtype == "PCM_16":  # numpy converts these several times as fast as libsndfile
-            samples = file.read(dtype="int16", always_2d=True)[:, channel - 1] / np.float32(32768)
-        else:
-            samples = file.read(dtype="float32", always_2d=True)[:, channel - 1]
-            if not np.abs(samples).max() < 1e6:
-                raise InputError(f"{path} holds samples that are not sound. Export it again.")
+        whole = file.subtype == "PCM_16"  # numpy converts these several times as fast as libsndfile
+        stored = file.read(dtype="int16" if whole else "float32", always_2d=True).T
+        scale = np.float32(32768 if whole else 1)
+        if not channel and len(stored) > 1:
+            live = (n for n, row in enumerate(stored, 1) if np.ptp(row / scale) > 2 * _EMPTY)
+            channel = next(live, 1)
+        samples = stored[(channel or 1) - 1] / scale
+        if not (whole or np.abs(samples).max() < 1e6):
+            raise InputError(f"{path} holds samples that are not sound. Export it again.")
         return Audio(np.ascontiguousarray(samples), file.samplerate)
 
 
