@@ -89,10 +89,6 @@ class Utterance:
         """Read every tier of intervals and of points. Without a label file there are none."""
         return self.annotation.read() if self.annotation else Labels({})
 
-    def read_tiers(self) -> Mapping[str, Tier]:
-        """Read the tiers of intervals, by name, with their labels as written."""
-        return self.read_labels().tiers
-
     def read_text(self) -> str:
         """Read the words that were to be spoken, without hints in square brackets."""
         return self._read(self.transcript, "usable transcript (.txt)")

@@ -185,6 +185,13 @@ class Recording(ReadOnlyArrays, Summarised):
         return Summary("Recording", facts, rows)
 
 
+def in_space(vectors: Array) -> Array:
+    """Return (..., 3) vectors, with midsagittal ones in the plane where left is 0."""
+    if vectors.shape[-1] == 3:
+        return vectors
+    return np.stack([vectors[..., 0], 0 * vectors[..., 0], vectors[..., 1]], axis=-1)
+
+
 class _Deferred:
     """Stands in for the field that `Recording.with_orientations` took out of an instance."""
 

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from artic.core.recording import Recording
+from artic.core.recording import Recording, in_space
 from artic.core.sensors import role_of
 from artic.kinematics.derivatives import length
-from artic.kinematics.rigid import in_space
 from artic.kinematics.robust import median, quantiles
 
 _STILL = 0.8  # mm of range under which a sensor is not on an articulator
@@ -37,7 +36,7 @@ def guess_roles(sample: Recording, references: Sequence[str] = ()) -> dict[str, 
     references
         Sensors on the head.
     """
-    positions = in_space(sample)
+    positions = in_space(sample.positions)
     centre = median(positions)
     reach = length(np.diff(quantiles(positions, [0.025, 0.975]), axis=0)[0])
     moving = [

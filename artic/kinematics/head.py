@@ -8,12 +8,12 @@ import numpy as np
 
 from artic.core.arrays import Array
 from artic.core.errors import InputError
-from artic.core.recording import Recording
+from artic.core.recording import Recording, in_space
 from artic.kinematics import history
 from artic.kinematics.derivatives import length
 from artic.kinematics.filters import low_pass
 from artic.kinematics.gaps import fill_gaps, spans, widen
-from artic.kinematics.rigid import Rigid, fit_rigid, in_space
+from artic.kinematics.rigid import Rigid, fit_rigid
 from artic.kinematics.robust import mean, median, quantiles
 from artic.kinematics.samples import pair_distances, pool
 
@@ -205,7 +205,7 @@ def reference_movement(recording: Recording, references: Sequence[str]) -> Array
 
 def _with_virtual_points(references: Recording) -> Array:
     """Return (time, 3, reference, 3) points, laid out like a template's."""
-    positions = in_space(references)
+    positions = in_space(references.positions)
     axes = [references.orientations, references.rolls]
     if len(references.axes) == 2:  # A point beside each sensor keeps the fit in the plane.
         axes = [np.array([0, 1, 0], np.float32), None]

@@ -7,11 +7,11 @@ import numpy as np
 
 from artic.core.arrays import Array
 from artic.core.errors import InputError, check_choice
-from artic.core.recording import Recording
+from artic.core.recording import Recording, in_space
 from artic.core.sensors import TONGUE, role_of
 from artic.kinematics import history
 from artic.kinematics.derivatives import length
-from artic.kinematics.rigid import Rigid, fit_rigid, in_space
+from artic.kinematics.rigid import Rigid, fit_rigid
 from artic.kinematics.robust import mean, median
 
 METHODS = ("auto", "rigid", "orientation", "estimated", "subtract")
@@ -76,7 +76,7 @@ def decouple_jaw(
 
 def _jaw_movement(jaw: Recording, session: Recording, method: str) -> tuple[Rigid, str]:
     """Return the movement that closes the jaw at each sample, and the method that gave it."""
-    points, usual = in_space(jaw).astype(float), in_space(session).astype(float)
+    points, usual = in_space(jaw.positions).astype(float), in_space(session.positions).astype(float)
     height = usual[:, 0, 2]
     if np.isnan(height).all():
         raise InputError(f"The jaw sensor {jaw.sensors[0]} has no data.")

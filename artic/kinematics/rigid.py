@@ -7,7 +7,7 @@ import numpy as np
 from artic.core.arrays import Array
 from artic.core.compiled import kernel
 from artic.core.errors import InputError
-from artic.core.recording import Recording
+from artic.core.recording import Recording, in_space
 from artic.kinematics.filters import as_floats
 
 
@@ -46,7 +46,7 @@ class Rigid:
     def apply(self, recording: Recording) -> Recording:
         """Move every sensor and rotate its orientation. Midsagittal data stays in its plane."""
         if len(recording.axes) == 2:
-            return replace(recording, positions=self.move(in_space(recording))[..., ::2])
+            return replace(recording, positions=self.move(in_space(recording.positions))[..., ::2])
         orientations, rolls = recording.orientations, recording.rolls
         return replace(
             recording,
@@ -54,12 +54,6 @@ class Rigid:
             orientations=None if orientations is None else self.turn(orientations),
             rolls=None if rolls is None else self.turn(rolls),
         )
-
-
-def in_space(recording: Recording) -> Array:
-    """Return (time, sensor, 3) positions, with midsagittal data at left = 0."""
-    positions = recording.positions
-    return positions if len(recording.axes) == 3 else np.insert(positions, 1, 0, axis=2)
 
 
 def fit_rigid(points: Array, template: Array, *, min_width: float = 3.0) -> tuple[Rigid, Array]:

@@ -26,7 +26,7 @@ from artic.sessions.cleaning import (
 )
 from artic.sessions.signals import Deriver, value_columns
 from artic.sessions.survey import survey_sittings
-from artic.sessions.tokens import as_list
+from artic.sessions.tokens import split_names
 
 
 @dataclass(frozen=True)
@@ -60,8 +60,7 @@ def derive_corpus(
     jaw, raw, only, jobs
         As for `measure_corpus`.
     """
-    names = [name.strip() for text in as_list(signals) for name in text.split(",")]
-    if not names:
+    if not (names := split_names(signals)):
         raise InputError("Name at least one signal, such as lip_aperture or tongue_tip_z.")
     corpus, out, cleaning = read_corpus(corpus), Path(out), AS_STORED if raw else Cleaning()
     skips: list[Skip] = []

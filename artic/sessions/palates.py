@@ -8,7 +8,7 @@ import numpy as np
 from artic.core.arrays import Array
 from artic.core.corpus import Utterance
 from artic.core.errors import InputError
-from artic.core.recording import Recording
+from artic.core.recording import Recording, in_space
 from artic.core.sensors import TONGUE
 from artic.core.workers import Workers
 from artic.ema_io.palate import find_palate, is_outline, read_outline
@@ -94,7 +94,7 @@ def _in_frame(outline: Array, setup: Setup) -> Array:
     """An outline goes with the stored sweeps if their head stands still, so it moves with them."""
     if setup.bite_plane is None or (setup.template and not setup.template.still):
         return outline
-    return setup.bite_plane.move(np.insert(outline, 1, 0, axis=1)[None])[0, :, ::2]
+    return setup.bite_plane.move(in_space(outline)[None])[0, :, ::2]
 
 
 def _traced(recording: Recording, survey: Survey) -> Array:

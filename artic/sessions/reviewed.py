@@ -1,7 +1,6 @@
 """A ``flags.csv`` that someone has gone through: it decides what cleaning masks."""
 
 import math
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,6 +8,7 @@ from artic.core.corpus import Corpus
 from artic.core.errors import InputError
 from artic.core.recording import Recording
 from artic.core.sensors import find_sensor
+from artic.ema_io.lists import id_finder
 from artic.ema_io.tables import read_rows
 from artic.kinematics.faults import Fault
 from artic.sessions.flags import MEANINGS, Flag
@@ -23,16 +23,13 @@ def read_reviewed(path: Path, corpus: Corpus) -> dict[str, list[Flag]]:
     Those are the faults of sensors, and rows with a reason of the user's own or none. An empty
     start or end reaches to that end of the sweep.
     """
-    loose: dict[str, list[str]] = {}
-    for known in corpus.by_id:
-        loose.setdefault(_loosely(known), []).append(known)
+    find = id_finder(corpus)
     flags: dict[str, list[Flag]] = {}
     for number, row in read_rows(path, ("id", "sensor", "start", "end")):
         reason = row.get("reason") or "by_hand"
         if reason.casefold() in MEANINGS.keys() - _MASKED:
             continue
-        ids = [row["id"]] if row["id"] in corpus.by_id else loose.get(_loosely(row["id"]), [])
-        if len(ids) != 1:
+        if not (id := find(row["id"])):
             raise InputError(
                 f"{path}, line {number}: {corpus.root} has no utterance {row['id']!r}. An id "
                 f"looks like {corpus.utterances[0].id}."
@@ -46,7 +43,7 @@ def read_reviewed(path: Path, corpus: Corpus) -> dict[str, list[Flag]]:
                 f"{path}, line {number}: start and end must be seconds, in that order; got "
                 f"{row['start']!r} and {row['end']!r}. Correct the line."
             ) from None
-        flags.setdefault(ids[0], []).append(Flag(ids[0], row["sensor"], start, end, reason))
+        flags.setdefault(id, []).append(Flag(id, row["sensor"], start, end, reason))
     return flags
 
 
@@ -74,8 +71,3 @@ def as_faults(flags: Sequence[Flag], recording: Recording) -> list[Fault]:
         stop = max(sample(flag.end), start + 1)
         faults += [Fault(column, start, stop, flag.reason) for column in columns]
     return faults
-
-
-def _loosely(id: str) -> str:
-    """A spreadsheet saves the id 0001 as 1."""
-    return re.sub(r"^0+(?=\d+$)", "", id.replace("\\", "/").casefold())

@@ -100,7 +100,7 @@ def summarise_corpus(
         The utterances to use, and the number of threads.
     """
     corpus, cleaning = read_corpus(corpus), Cleaning()
-    names = [name.strip() for text in tokens.as_list(signals) for name in text.split(",")]
+    names = tokens.split_names(signals)
     skips: list[Skip] = []
     chosen = tokens.one_for_each_take(read_corpus(corpus, only=only), skips)
     if out is not None:

@@ -37,6 +37,11 @@ def as_list(given: str | Iterable[str] | None) -> list[str]:
     return [given] if isinstance(given, str) else list(given or ())
 
 
+def split_names(given: str | Iterable[str] | None) -> list[str]:
+    """Return the names in one text or several, which commas may separate."""
+    return [name.strip() for text in as_list(given) for name in text.split(",") if name.strip()]
+
+
 def normalise(label: str) -> str:
     """Return a label as it is compared: as written, whichever way its accents are encoded."""
     return unicodedata.normalize("NFC", label.strip())
@@ -48,7 +53,7 @@ def parse_labels(given: str | Iterable[str] | None) -> frozenset[str]:
     >>> sorted(parse_labels(["p, b", "m"]))
     ['b', 'm', 'p']
     """
-    return frozenset(normalise(part) for text in as_list(given) for part in text.split(",")) - {""}
+    return frozenset(map(normalise, split_names(given)))
 
 
 def parse_signals(given: str | Iterable[str] | None) -> list[SignalRule]:

@@ -11,7 +11,7 @@ from artic.core.arrays import Array, ReadOnlyArrays
 from artic.core.audio import Audio
 from artic.core.errors import InputError
 from artic.core.labels import Interval, Tier, is_silence
-from artic.core.recording import Recording
+from artic.core.recording import Recording, in_space
 from artic.viz import shapes
 
 PHONES = "phones"
@@ -64,7 +64,7 @@ class Clip(ReadOnlyArrays):
     @cached_property
     def positions(self) -> Array:
         """(time, sensor, 3) in mm."""
-        return shapes.in_space(self.recording.positions)
+        return in_space(self.recording.positions)
 
     @cached_property
     def centres(self) -> Array:

@@ -7,6 +7,7 @@ import numpy as np
 
 from artic.core.arrays import Array
 from artic.core.errors import InputError, check_choice, check_range
+from artic.core.recording import in_space
 from artic.viz import shapes
 from artic.viz.clips import Clip
 from artic.viz.colouring import Colouring, colour_paths
@@ -110,7 +111,7 @@ class Scene:
             _refill(actor, join_lines([curve.through(pose)]).tube(radius=radius) if whole else None)
         if self._needles:
             assert self.clip.recording.orientations is not None
-            reach = _NEEDLE * shapes.in_space(self.clip.recording.orientations[sample or 0])
+            reach = _NEEDLE * in_space(self.clip.recording.orientations[sample or 0])
             ends = np.stack([pose - reach, pose + reach], axis=1)
             lines = [line for line in ends if np.isfinite(line).all()]
             _refill(

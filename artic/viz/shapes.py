@@ -27,13 +27,6 @@ class Curve(NamedTuple):
         return self.weights @ positions[..., self.sensors, :]
 
 
-def in_space(vectors: Array) -> Array:
-    """Return (..., 3) vectors, with midsagittal ones in the plane where left is 0."""
-    if vectors.shape[-1] == 3:
-        return vectors
-    return np.stack([vectors[..., 0], 0 * vectors[..., 0], vectors[..., 1]], axis=-1)
-
-
 def centres_of(positions: Array) -> Array:
     """Return (sensor, axis) the median of (time, sensor, axis) positions."""
     return np.array(

@@ -148,7 +148,7 @@ def test_a_written_corpus_reads_back_alike(build, tmp_path):
         )
         np.testing.assert_array_equal(new.read_audio().samples, old.read_audio().samples)
         assert (new.labels and new.read_phones()) == (old.labels and old.read_phones())
-        assert new.read_tiers().keys() == old.read_tiers().keys()
+        assert new.read_labels().tiers.keys() == old.read_labels().tiers.keys()
         assert (new.transcript and new.read_text()) == (old.transcript and old.read_text())
         assert (bool(new.epg), bool(new.laryngograph)) == (bool(old.epg), bool(old.laryngograph))
         if old.articulation:

@@ -100,7 +100,7 @@ def test_rows_of_labels(root, name, second):
 
 def test_files_find_their_companions(root):
     haskins = find_utterance(root / "mview/hprc/F01_B01_S01_R01_N.mat")
-    assert [len(haskins.read_tiers()[name]) for name in ("phones", "words")] == [29, 10]
+    assert [len(haskins.read_labels().tiers[name]) for name in ("phones", "words")] == [29, 10]
     assert len(haskins.read_audio().samples) == 114881
     assert haskins.read_text() == "The birch canoe slid on the smooth planks."
     assert (
