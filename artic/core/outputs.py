@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from artic.core.corpus import Corpus
 from artic.core.errors import InputError
 from artic.core.files import OUTPUT_MARKER, write_bytes, write_text
 from artic.core.skips import name_some
@@ -36,6 +37,28 @@ def check_results(folder: Path, names: Iterable[str]) -> dict[str, list[str]]:
             f"{name_some(foreign, 3)}. Move them, or choose another folder for the results."
         )
     return ledger
+
+
+def check_outside(folder: Path, corpus: Corpus) -> None:
+    """Refuse to put TextGrids among the files of a corpus, where they would pass for its labels."""
+    place = folder.resolve()
+    homes = {path.parent for utterance in corpus for path in utterance.paths}
+    if place.is_relative_to(corpus.root.resolve()) and any(
+        home.resolve().is_relative_to(place) for home in homes
+    ):
+        raise InputError(
+            f"{folder} holds files of the corpus, and TextGrids written there would be read as "
+            "its labels. Name a new folder for the results."
+        )
+
+
+def check_unshared(folder: Path, name: str, command: str) -> None:
+    """Refuse a folder in which another command, known by the file ``name``, keeps TextGrids."""
+    if (folder / name).exists():
+        raise InputError(
+            f"{folder} holds the results of `artic {command}`, whose TextGrids would be replaced. "
+            "Name another folder."
+        )
 
 
 def write_results(folder: Path, files: Mapping[str, str | bytes]) -> None:

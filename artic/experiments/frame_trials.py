@@ -104,7 +104,9 @@ def read_study(
     else:
         testing = read_corpus(corpus, only=test)
         takes = {utterance.take for utterance in testing}
-        training = chosen.select(u.id for u in chosen if only is not None or u.take not in takes)
+        if not (rest := [u.id for u in chosen if only is not None or u.take not in takes]):
+            raise InputError("The test list leaves nothing to train on. Shorten it.")
+        training = chosen.select(rest)
     check_disjoint(training=training, test=testing)
     data = prepare(corpus.select([*training.by_id, *testing.by_id]), recipe, lexicon, workers)
     subjects, skipped = [], list(data.skipped)

@@ -67,7 +67,10 @@ def read_movement(utterance: Utterance, duration: float, step: float) -> Movemen
     """Read the movement that goes with ``duration`` seconds of audio. Their lengths must agree."""
     recording = utterance.read_recording()
     check_lengths(utterance.id, recording, duration)
-    return compute_movement(recording, int(frame_at(duration, step)), step)
+    movement = compute_movement(recording, int(frame_at(duration, step)), step)
+    if not any(movement.count_frames().values()):
+        raise InputError(f"{utterance.id} has no speech sensor that moves. Check the sweep.")
+    return movement
 
 
 def compute_movement(recording: Recording, n_frames: int, step: float) -> Movement:
@@ -111,9 +114,15 @@ def choose_sensors(
         present[speaker].update(movement.count_frames())
     known = tuple(dict.fromkeys(name for counts in present.values() for name in counts))
     if wanted:
+        wanted = [wanted] if isinstance(wanted, str) else wanted
         chosen = tuple(name if name in known else role_of(name) or name for name in wanted)
         if unknown := [name for name in chosen if name not in known]:
             raise InputError(f"There is no sensor {unknown[0]}. Choose from {', '.join(known)}.")
+        if dead := [(name, s) for name in chosen for s, n in present.items() if not n[name]]:
+            raise InputError(
+                f"The sensor {dead[0][0]} has no data for the speaker {dead[0][1]}. "
+                "Leave the sensor or the speaker out."
+            )
         return tuple(dict.fromkeys(chosen)), []
     lacking = {
         name: [s for s, n in present.items() if n[name] <= _LEAST_PRESENT * max(n.values() or [0])]

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from artic.core.corpus import Utterance
+from artic.core.corpus import Corpus, Utterance
 from artic.core.files import PathLike
 from artic.core.frames import frame_centres, labels_at
 from artic.core.labels import Tier, is_silence
-from artic.core.outputs import check_results, write_results
+from artic.core.outputs import check_outside, check_results, check_unshared, write_results
 from artic.core.skips import Skip, count_skips, report_skips
 from artic.core.summaries import Summarised, Summary
 from artic.core.workers import start_workers
@@ -20,6 +20,7 @@ from artic.ema_io.textgrid import format_textgrid
 from artic.language.lexicon import LexiconLike, read_lexicon
 from artic.models.decoding import phone_decoder
 from artic.models.examples import check_some_left, for_each
+from artic.models.hypotheses import FACTS_FILE
 from artic.models.storage import ModelLike, read_model
 from artic.models.transcripts import Aligner, look_up
 
@@ -97,7 +98,7 @@ def align(
     model, corpus = read_model(model), read_corpus(corpus, only=only)
     lexicon = read_lexicon(model.lexicon if lexicon is None else lexicon)
     if out is not None:
-        check_results(Path(out), [TABLE_FILE, *(f"{name}.TextGrid" for name in corpus.by_id)])
+        _check_folder(Path(out), corpus)
     freely = phone_decoder(model)
 
     def align_one(utterance: Utterance) -> Alignment:
@@ -143,3 +144,13 @@ def align(
         files[TABLE_FILE] = format_table(("id", "confidence", "omitted"), result.rows())
         write_results(Path(out), files)
     return result
+
+
+def _check_folder(out: Path, corpus: Corpus) -> None:
+    """Alignments may become the labels of a corpus that has none, but never hide the user's."""
+    grids = [f"{utterance.id}.TextGrid" for utterance in corpus]
+    labels = {utterance.labels.path.resolve() for utterance in corpus if utterance.labels}
+    if labels and not labels <= {(out / name).resolve() for name in grids}:
+        check_outside(out, corpus)
+    check_unshared(out, FACTS_FILE, "decode")
+    check_results(out, [TABLE_FILE, *grids])

@@ -15,11 +15,13 @@ from artic.core.labels import Tier
 from artic.core.skips import Skip, describe_skips
 from artic.core.workers import Workers
 from artic.features.front_end import FrontEnd
+from artic.features.mfcc import MfccSettings
 from artic.features.movement import Movement, MovementOnDisk, read_movement
 from artic.language.words import fingerprint
 
 T = TypeVar("T")
 _LARGE_BYTES = 2**29
+_FLAT = 1e-3  # Cepstra of digital silence differ by rounding alone.
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +86,7 @@ def read_examples(
     """
     paths = {utterance.audio.path for utterance in corpus if utterance.audio}
     is_large = sum(path.stat().st_size for path in paths if path.is_file()) > _LARGE_BYTES
+    is_cepstral = isinstance(front_end.source, MfccSettings)
 
     def read(utterance: Utterance) -> Example:
         phones = utterance.read_phones() if use_labels and utterance.labels else None
@@ -100,6 +103,11 @@ def read_examples(
                 raise
             text = None  # Beside labels, the text only tells which prompts were seen.
         static, duration = front_end.extract(utterance)
+        if is_cepstral and len(static) > 1 and np.ptp(static, axis=0).max() < _FLAT:
+            raise InputError(
+                f"{utterance.id} holds no sound. If the microphone is on another channel, "
+                "name that channel in session.toml."
+            )
         if is_large:
             static = np.clip(static, -6e4, 6e4).astype(np.float16)
         return Example(utterance, static, duration, phones, text)

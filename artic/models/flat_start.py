@@ -1,5 +1,6 @@
 """Phone labels from transcripts alone: a flat start, and embedded Baum-Welch."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from artic.core.errors import InputError
 from artic.core.labels import SILENCE, is_silence
-from artic.core.skips import Skip, describe_skips
+from artic.core.skips import Skip, describe_skips, name_some
 from artic.core.workers import Workers
 from artic.features.front_end import FrontEnd
 from artic.language.lexicon import Lexicon
@@ -24,6 +25,8 @@ from artic.models.transcripts import Aligner, label_examples, look_up
 
 _FIRST_SECONDS = 600.0
 _LONG_SECONDS = 30.0
+_LOST_SECONDS = 40.0
+_MOST_FOREIGN = 0.2
 _SHARED_PASSES = _FREE_PASSES = 5
 _SMOOTHING = Smoothing(mean=1.0, variance=20.0)
 _ROUGH = Recipe(gaussians=4, frames_per_gaussian=150, project=False, smoothing=_SMOOTHING)
@@ -50,8 +53,12 @@ def label_from_transcripts(
         if not labelled:
             raise
         return labelled, [Skip("utterances with unknown words", str(error), len(texts))]
+    skipped += [Skip("transcripts without words", name) for name in words if not words[name]]
+    words = {name: each for name, each in words.items() if each}
     examples = [e for e in examples if e.phones or e.utterance.id in words]
-    lexicon = lexicon.select({word for each in words.values() for word in each})
+    if not examples:
+        raise InputError(f"No transcript can be aligned.\n{describe_skips(skipped)}")
+    whole, lexicon = lexicon, lexicon.select({word for each in words.values() for word in each})
     trainer, rough = Trainer(_SMOOTHING, workers), replace(_ROUGH, silence_states=silence_states)
     liberties = HALTING if silence_states else TOLERANT
 
@@ -66,21 +73,54 @@ def label_from_transcripts(
             raise InputError(f"No transcript can be aligned.\n{describe_skips(failed)}")
         return aligned, failed
 
-    if 2 * sum(e.duration for e in labelled) > sum(e.duration for e in examples):
+    is_mostly_labelled = 2 * sum(e.duration for e in labelled) > sum(e.duration for e in examples)
+    if not is_mostly_labelled and (first := _first_examples([e for e in examples if not e.phones])):
+        spelling = _spelling(labelled, whole) if labelled else {}
+        aligned, _ = align(_embedded_model(first, words, lexicon, front_end, trainer))
+        model = rough_model(
+            [_respell(e, spelling) if e.utterance.id in words else e for e in aligned]
+        )
+    elif labelled:
         model = rough_model(labelled)
     else:
-        first = _first_examples([example for example in examples if not example.phones])
-        aligned, _ = align(_embedded_model(first, words, lexicon, front_end, trainer))
-        model = rough_model(aligned)
+        raise InputError(
+            f"Training from transcripts needs recordings of at most {_LOST_SECONDS:.0f} s to start "
+            "from, and there are too few. Cut a few minutes into sentences, or label these "
+            "recordings with `artic align` and a model trained elsewhere."
+        )
     aligned, failed = align(model)
     return aligned, skipped + failed
 
 
 def _first_examples(examples: Sequence[Example]) -> list[Example]:
     """Return an even sample of the short utterances: a flat model loses its way in long ones."""
-    limit = max(_LONG_SECONDS, float(np.median([example.duration for example in examples])))
-    short = [example for example in examples if example.duration <= limit]
-    return short[:: max(int(sum(example.duration for example in short) / _FIRST_SECONDS), 1)]
+    median = np.median([example.duration for example in examples])
+    short = [e for e in examples if e.duration <= np.clip(median, _LONG_SECONDS, _LOST_SECONDS)]
+    seconds = sum(example.duration for example in short)
+    if median > _LOST_SECONDS and seconds < _LONG_SECONDS:
+        return []
+    return short[:: max(int(seconds / _FIRST_SECONDS), 1)]
+
+
+def _spelling(labelled: Sequence[Example], lexicon: Lexicon) -> dict[str, str]:
+    """Return how the labels write the lexicon's phones, so that no phone gets two models."""
+    counts = Counter(token.label for example in labelled for token in example.phones or ())
+    labels, phones = [label for label, _ in counts.most_common()], lexicon.phones
+    small = Lexicon({phone: ((phone,),) for phone in phones})
+    speech = [label for label in labels if not is_silence(label)]
+    foreign = [label for label in speech if not small.numbered([label])]
+    if sum(counts[p] for p in foreign) > _MOST_FOREIGN * sum(counts[p] for p in speech):
+        raise InputError(
+            f"The labels have phones that {lexicon.name} lacks: {name_some(foreign)}. Give a "
+            "--lexicon in the labels' phones, or align every utterance with --ignore-labels."
+        )
+    numbers = small.phone_numbers(labels)
+    return {phone: labels[numbers[phone]] for phone in phones if numbers[phone] >= 0}
+
+
+def _respell(example: Example, spelling: Mapping[str, str]) -> Example:
+    phones = (t._replace(label=spelling.get(t.label, t.label)) for t in example.phones or ())
+    return replace(example, phones=tuple(phones))
 
 
 def _embedded_model(

@@ -22,6 +22,7 @@ from artic.models.recipe import Recipe
 from artic.models.segments import (
     Segments,
     find_segments,
+    find_unlabelled_ends,
     fit_lengths,
     segment_batches,
     stack_frames,
@@ -79,6 +80,9 @@ def start_model(
     lost = sorted(set(phones) - {phones[index] for index in kept})
     skipped += [Skip("phones without a usable segment", phone) for phone in lost]
     tokens = tokens.select(np.isin(tokens.phones, kept))
+    if not tokens.lengths.any():
+        raise InputError("No label lasts as long as one frame. Check that the times are seconds.")
+    skipped += find_unlabelled_ends(examples)
     tokens = replace(tokens, phones=np.searchsorted(kept, tokens.phones))
     segments = replace(segments, phones=numbers)
 

@@ -21,6 +21,7 @@ from artic.models.model import AcousticModel
 
 _BATCH_FRAMES = 10_000
 _PORTION = 50_000
+_LEAST_LABELLED = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,6 +108,19 @@ def find_segments(
     skipped += [Skip("segments outside their audio", *item) for item in late.items()]
     segments = Segments(numbers, starts, lengths, owners, offsets)
     return segments.select((numbers >= 0) & ~outside), skipped
+
+
+def find_unlabelled_ends(examples: Sequence[Example]) -> list[Skip]:
+    """Name the examples whose labels stop early, as they do when their times have a wrong unit."""
+    ends = ((e, max(token.end for token in e.phones)) for e in examples if e.phones)
+    return [
+        Skip(
+            "ends of recordings whose labels stop before half way (check the times)",
+            f"{example.utterance.id}: at {end:.2f} of {example.duration:.2f} s",
+        )
+        for example, end in ends
+        if end < _LEAST_LABELLED * example.duration
+    ]
 
 
 def fit_lengths(

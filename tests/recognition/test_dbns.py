@@ -170,7 +170,8 @@ def test_the_simulators_closed_lips_show_in_the_codebook(trained):
 
 
 def test_one_code_is_one_gaussian(trained, simulated):
-    dbn, hmm = trained("dbn-a", gaussians=1), trained("hmm", gaussians=1)
+    alike = {"gaussians": 1, "smoothing": make_recipe("dbn-a").smoothing}
+    dbn, hmm = trained("dbn-a", **alike), trained("hmm", **alike)
     passes = dbn.record.log_likelihoods, hmm.record.log_likelihoods
     np.testing.assert_allclose(passes[0][: len(passes[1])], passes[1], rtol=1e-6)
 

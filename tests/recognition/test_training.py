@@ -98,9 +98,13 @@ def test_a_short_segment_is_widened_or_skipped_and_counted(copy):
     ]
 
 
-def test_silent_audio_gives_a_finite_model(copy):
+def test_silent_audio_is_refused_and_a_click_in_it_gives_a_finite_model(copy):
     for path in copy.glob("*/*.wav"):
         soundfile.write(path, 0 * soundfile.read(path)[0], 16_000)
+    with pytest.raises(artic.InputError, match="holds no sound"):
+        artic.train(copy, gaussians=2)
+    for path in copy.glob("*/*.wav"):
+        soundfile.write(path, np.append(0.5, soundfile.read(path)[0][1:]), 16_000)
     assert is_finite(artic.train(copy, gaussians=2))
 
 
