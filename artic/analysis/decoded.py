@@ -4,10 +4,12 @@ import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from artic.core.corpus import Corpus
 from artic.core.errors import InputError
 from artic.core.files import read_text
+from artic.core.outputs import check_finished
 from artic.core.skips import Skip, name_some
 from artic.ema_io.textgrid import parse_labels
 from artic.language.sheets import named_columns
@@ -26,6 +28,7 @@ def read_decoding(path: Path, corpus: Corpus) -> Decoding:
 
     A line is the id and then the tokens, or NIST's ``tokens (id)``. A table may name its columns.
     """
+    check_finished(path)
     file = path / TOKENS_FILE if path.is_dir() else path
     if not file.exists():
         raise InputError(f"{file} does not exist. Name the folder that `artic decode` wrote.")
@@ -43,9 +46,10 @@ def read_decoding(path: Path, corpus: Corpus) -> Decoding:
         return Decoding(hypotheses)
     try:
         facts = json.loads(read_text(facts_file))
-        lists = (tuple(facts[name]) for name in ("failed", "trained_on", "training_prompts"))
+        names = ("failed", "trained_on", "training_prompts", "phones")
+        lists: dict[str, Any] = {name: tuple(facts[name]) for name in names}
         skipped = tuple(Skip(**skip) for skip in facts["skipped"])
-        return Decoding(hypotheses, facts["unit"], float(facts["step"]), *lists, skipped=skipped)  # type: ignore[misc]
+        return Decoding(hypotheses, facts["unit"], float(facts["step"]), skipped=skipped, **lists)
     except (ValueError, KeyError, TypeError):
         raise InputError(f"{facts_file} is damaged. Decode again.") from None
 

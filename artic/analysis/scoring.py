@@ -1,5 +1,6 @@
 """Comparing what was heard with the labels or transcripts of a corpus."""
 
+from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -14,9 +15,10 @@ from artic.core.errors import InputError, check_choice
 from artic.core.files import PathLike
 from artic.core.frames import STEP, frame_at, frame_centres, labels_at
 from artic.core.labels import SILENCE, Tier, is_silence
-from artic.core.skips import Skip, report_skips
+from artic.core.skips import Skip, name_some, report_skips
 from artic.core.workers import Workers, start_workers
 from artic.ema_io.corpora.reading import CorpusLike, Selection, read_corpus
+from artic.language.lexicon import plain_arpabet
 from artic.language.words import fingerprint, split_words
 from artic.models.examples import check_some_left, for_each
 from artic.models.hypotheses import Decoding, Hypothesis
@@ -69,14 +71,30 @@ def score_decoding(
         raise InputError("Phones were decoded, so words cannot be scored. Decode with a lexicon.")
     prompts, trained_on = set(decoding.training_prompts), set(decoding.trained_on)
 
+    references: dict[str, Tier] = {}
+    spelling: dict[str, str] = {}
+    unknown: list[Skip] = []
+    if unit == "phones":
+        references, _ = for_each(Utterance.read_phones, corpus, workers, "Reading")
+        spelling, unknown = _match_phones(corpus, references.values(), decoding)
+
+    def respell(tier: Tier) -> Tier:
+        return (
+            tuple(t._replace(label=spelling.get(t.label, t.label)) for t in tier)
+            if spelling
+            else tier
+        )
+
     def score_one(utterance: Utterance) -> UtteranceScore:
         heard, frames, seen = decoding.hypotheses.get(utterance.id, _NOTHING), (0, 0), None
         if unit == "words":
             said, tokens = split_words(utterance.read_text()), split_words(" ".join(heard.tokens))
         else:
-            reference, tier = utterance.read_phones(), heard.tiers.get("phones", ())
+            reference = respell(references.get(utterance.id) or utterance.read_phones())
+            tier = respell(heard.tiers.get("phones", ()))
             said = _spoken(token.label for token in reference)
             tokens = _spoken([t.label for t in tier] if decoding.unit == "words" else heard.tokens)
+            tokens = [spelling.get(token, token) for token in tokens]
             if tier or (heard is _NOTHING and decoding.unit):
                 frames = _count_frames(reference, tier)
         with suppress(InputError):  # Without a transcript, the overlap is reported as unknown.
@@ -105,7 +123,30 @@ def score_decoding(
         for name in scores
         if name not in decoding.hypotheses
     ]
-    return Score(unit, tuple(scores.values()), tuple(skipped))
+    return Score(unit, tuple(scores.values()), (*skipped, *unknown))
+
+
+def _match_phones(
+    corpus: Corpus, references: Iterable[Tier], decoding: Decoding
+) -> tuple[dict[str, str], list[Skip]]:
+    """Return a spelling in which labels and model agree, and the phones that the model lacks."""
+    said = Counter(_spoken(token.label for tier in references for token in tier))
+    heard = (token for hypothesis in decoding.hypotheses.values() for token in hypothesis.tokens)
+    known = set(_spoken(decoding.phones or heard))
+    lacking = sum(count for phone, count in said.items() if phone not in known)
+    # A few stressed vowels that a model with stress marks lacks are errors, not another spelling.
+    spelling = plain_arpabet({*said, *known}) if 5 * lacking > said.total() else {}
+    known = {spelling.get(phone, phone) for phone in known}
+    unknown = {phone: n for phone, n in said.items() if spelling.get(phone, phone) not in known}
+    if not decoding.phones:
+        return spelling, []
+    if 2 * sum(unknown.values()) > said.total():
+        raise InputError(
+            f"The labels of {corpus.root} are in other phones ({name_some(sorted(unknown))}) than "
+            f"the model ({name_some(sorted(known))}). Give both the same names."
+        )
+    reason = "reference phones that the model lacks (counted as errors)"
+    return spelling, [Skip(reason, phone, count) for phone, count in sorted(unknown.items())]
 
 
 def _spoken(labels: Iterable[str]) -> list[str]:

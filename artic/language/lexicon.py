@@ -94,6 +94,12 @@ class Lexicon:
         return {word: ways for word, ways in numbered.items() if ways}
 
 
+def plain_arpabet(phones: Iterable[str]) -> dict[str, str]:
+    """Return each phone in lower case without stress, or nothing unless all are ARPAbet."""
+    plain = {phone: _ARPABET.get(phone.lower(), "") for phone in phones}
+    return plain if all(plain.values()) else {}
+
+
 def weighted_lexicon(entries: Mapping[str, Mapping[Pronunciation, float]], name: str) -> Lexicon:
     """Return the lexicon of each word's pronunciations and their weights."""
     weights = {w: tuple(ways.values()) for w, ways in entries.items() if min(ways.values()) < 1}

@@ -79,7 +79,7 @@ def decode(
         Threads. By default one for each core.
     """
     model, corpus = read_model(model), read_corpus(corpus, only=only)
-    check_decoding_folder(out, corpus.by_id)
+    check_decoding_folder(out, corpus)
     decoder: Decoder
     lost: tuple[Skip, ...]
     if lexicon is None and lm is None and grammar is None:
@@ -157,6 +157,7 @@ def decode_corpus(
         trained_on=tuple(k for k, h in heard.items() if identify(corpus[k], h.duration) in known),
         training_prompts=model.record.prompts,
         skipped=tuple(skipped),
+        phones=model.phones,
     )
 
 
@@ -191,4 +192,6 @@ def _hear(
             )
         return hypothesis
 
-    return for_each(hear, corpus, workers, description, "utterances that cannot be decoded")
+    return for_each(
+        hear, corpus, workers, description, "utterances that cannot be decoded", spread=True
+    )

@@ -1,13 +1,14 @@
 """What a recogniser heard, in memory and as a folder of files."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from artic.core.corpus import Corpus
 from artic.core.files import PathLike
 from artic.core.labels import Tier
-from artic.core.outputs import check_results, write_results
+from artic.core.outputs import check_outside, check_results, check_unshared, write_results
 from artic.core.skips import Skip, count_skips
 from artic.core.summaries import Summarised, Summary
 from artic.ema_io.textgrid import format_textgrid
@@ -37,6 +38,8 @@ class Decoding(Summarised):
         Utterances that could not be decoded. Scoring counts them as wholly wrong.
     trained_on, training_prompts
         The utterances that the model was trained on, and digests of its prompts.
+    phones
+        Those that the model has, if that is known.
     """
 
     hypotheses: Mapping[str, Hypothesis] = field(repr=False)
@@ -46,6 +49,7 @@ class Decoding(Summarised):
     trained_on: tuple[str, ...] = field(default=(), repr=False)
     training_prompts: tuple[str, ...] = field(default=(), repr=False)
     skipped: tuple[Skip, ...] = field(default=(), repr=False)
+    phones: tuple[str, ...] = field(default=(), repr=False)
 
     def __getitem__(self, utterance_id: str) -> Hypothesis:
         return self.hypotheses[utterance_id]
@@ -59,10 +63,14 @@ class Decoding(Summarised):
         return Summary("Decoding", facts, rows)
 
 
-def check_decoding_folder(folder: PathLike | None, ids: Iterable[str]) -> None:
-    """Find out, before the work is done, whether `write_decoding` would be refused."""
+def check_decoding_folder(folder: PathLike | None, corpus: Corpus) -> None:
+    """Find out, before the work is done, whether a corpus's decoding may be written there."""
     if folder is not None:
-        check_results(Path(folder), [TOKENS_FILE, FACTS_FILE, *(f"{i}.TextGrid" for i in ids)])
+        check_outside(Path(folder), corpus)
+        check_unshared(Path(folder), "alignment.csv", "align")
+        check_results(
+            Path(folder), [TOKENS_FILE, FACTS_FILE, *(f"{u.id}.TextGrid" for u in corpus)]
+        )
 
 
 def write_decoding(folder: PathLike, decoding: Decoding) -> None:
@@ -73,6 +81,7 @@ def write_decoding(folder: PathLike, decoding: Decoding) -> None:
         "version": 1,
         "unit": decoding.unit,
         "step": decoding.step,
+        "phones": decoding.phones,
         "failed": decoding.failed,
         "skipped": [vars(skip) for skip in decoding.skipped],
         "trained_on": decoding.trained_on,

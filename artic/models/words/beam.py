@@ -1,7 +1,7 @@
 """The best path through a large graph, following only the paths that are near the best so far."""
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -51,6 +51,12 @@ class BeamSearch:
         self._columns = graph.columns[order[: (~is_junction).sum()]].astype(np.uint32)
         self._parts = sources, targets, pushed, graph.transitions[useful]
         self._arcs: WeakKeyDictionary[Hmms, tuple[Array, Array]] = WeakKeyDictionary()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_arcs"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _arcs=WeakKeyDictionary())
 
     def score(self, hmms: Hmms, frames: Array) -> Iterator[Array]:
         """Yield (time, state) the scores of the graph's states, block after block."""
