@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from artic.cli.options import AsJson, Jobs, ListFile
+from artic.cli.options import AsJson, Jobs, ListFile, split_names
 
 app = typer.Typer()
 
@@ -69,7 +69,7 @@ def convert(
     """Write a file or a whole corpus in another format."""
     from artic.analysis.convert import convert
 
-    chosen = [name.strip() for name in sensors.split(",") if name.strip()] if sensors else None
+    chosen = split_names(sensors)
     done = convert(
         source, destination, to=to, sensors=chosen, only=only, overwrite=overwrite, jobs=jobs
     )

@@ -5,7 +5,15 @@ from typing import Annotated
 
 import typer
 
-from artic.cli.options import CorpusPath, Jobs, LexiconFile, ListFile, ModelPath, OutFolder
+from artic.cli.options import (
+    CorpusPath,
+    Jobs,
+    LexiconFile,
+    ListFile,
+    ModelPath,
+    OutFolder,
+    split_names,
+)
 from artic.cli.printing import print_table
 
 app = typer.Typer()
@@ -19,10 +27,6 @@ PhoneSet = Annotated[
     typer.Option(metavar="NAME", help="english, pinyin or ipa. By default what fits the labels."),
 ]
 Seed = Annotated[int, typer.Option(metavar="N", help="For everything that is random.")]
-
-
-def _names(text: str | None) -> list[str] | None:
-    return [name.strip() for name in text.split(",")] if text else None
 
 
 def _print_written(out: Path) -> None:
@@ -67,7 +71,7 @@ def entropy(
         out,
         only=only,
         estimator=estimator,
-        sensors=_names(sensors),
+        sensors=split_names(sensors),
         differences=differences,
         gaussians=gaussians,
         phone_set=phone_set,
@@ -110,10 +114,10 @@ def noisy_channel(
         corpus,
         out,
         only=only,
-        source=_names(source),
-        target=_names(target),
+        source=split_names(source),
+        target=split_names(target),
         tada=tada,
-        sensors=_names(sensors),
+        sensors=split_names(sensors),
         phone_set=phone_set,
         jobs=jobs,
     )
@@ -176,7 +180,7 @@ def inversion(
         test=test_list,
         jobs=jobs,
         features=features,
-        sensors=_names(sensors),
+        sensors=split_names(sensors),
         seed=seed,
     )
     print_table(

@@ -21,3 +21,8 @@ LexiconFile = Annotated[
     Path | None,
     typer.Option(metavar="FILE", help="A word and its phones on each line. By default CMUdict."),
 ]
+
+
+def split_names(text: str | None) -> list[str] | None:
+    """Return the names in an option like "a, b", or None if it holds none."""
+    return [name.strip() for name in (text or "").split(",") if name.strip()] or None

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from artic.cli.options import Jobs, ListFile
+from artic.cli.options import Jobs, ListFile, split_names
 from artic.core.errors import InputError
 
 app = typer.Typer()
@@ -82,19 +82,15 @@ def plot(
     from artic.viz.plotting import plot
 
     plot(
-        path, out, kind=kind, id=id, sensors=_split(sensors), start=start, end=end, time=time,
-        view=view, colour=colour, phones=_split(phones), orientations=orientations or None,
-        bite_plane=bite_plane, speed=speed, size=_size(size), components=_split(components),
+        path, out, kind=kind, id=id, sensors=split_names(sensors), start=start, end=end, time=time,
+        view=view, colour=colour, phones=split_names(phones), orientations=orientations or None,
+        bite_plane=bite_plane, speed=speed, size=_size(size), components=split_names(components),
         landmarks=_landmarks(landmarks), audio=audio, labels=labels, palate=palate, title=title,
-        speaker=speaker, speakers=_split(speakers), label=label, text=text, decoded=decoded,
+        speaker=speaker, speakers=split_names(speakers), label=label, text=text, decoded=decoded,
         overwrite=overwrite, only=only, jobs=jobs,
     )  # fmt: skip
     if out:
         print(f"Wrote {out}")
-
-
-def _split(names: str | None) -> list[str] | None:
-    return [name.strip() for name in (names or "").split(",") if name.strip()] or None
 
 
 def _size(text: str | None) -> tuple[int, int] | None:
@@ -111,7 +107,7 @@ def _landmarks(requests: list[str] | None) -> dict[str, list[str]] | None:
     wanted: dict[str, list[str]] = {}
     for request in requests or ():
         sensor, _, labels = request.partition(":")
-        if not (names := _split(labels)):
+        if not (names := split_names(labels)):
             raise InputError(f"--landmarks must look like tongue_tip:t,d; got {request!r}.")
         wanted.setdefault(sensor, []).extend(names)
     return wanted or None

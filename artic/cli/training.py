@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 import artic
-from artic.cli.options import CorpusPath, Jobs, LexiconFile, ListFile, OutModel
+from artic.cli.options import CorpusPath, Jobs, LexiconFile, ListFile, OutModel, split_names
 
 app = typer.Typer()
 
@@ -99,7 +99,7 @@ def train(
         topologies=topologies,
         leaves=leaves,
         components=components,
-        sensors=[name.strip() for name in sensors.split(",")] if sensors else None,
+        sensors=split_names(sensors),
         arc=arc,
         network=network,
         shuffle_codes=shuffle_codes,

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from artic.core.corpus import Corpus
 from artic.core.errors import InputError
-from artic.core.files import OUTPUT_MARKER, write_bytes, write_text
+from artic.core.files import claim_folder, write_bytes, write_text
 from artic.core.skips import name_some
 
 _LEDGER = ".artic-written"
@@ -64,8 +64,7 @@ def check_unshared(folder: Path, name: str, command: str) -> None:
 def write_results(folder: Path, files: Mapping[str, str | bytes]) -> None:
     """Write files by their paths under a folder, each atomically and in the order given."""
     ledger = check_results(folder, files)
-    if not folder.exists() or not any(folder.iterdir()):
-        write_text(folder / OUTPUT_MARKER, "Results of artic. No corpus includes this folder.\n")
+    claim_folder(folder)
     contents = {
         name: data.encode(errors="surrogateescape") if isinstance(data, str) else data
         for name, data in files.items()
