@@ -13,6 +13,7 @@ from artic.models.model import AcousticModel
 from artic.models.segments import model_segments
 
 _PRIOR_TOKENS = 20
+_ENOUGH_TOKENS = 150
 _LIMITS = (1.0, 2.5)
 
 
@@ -22,7 +23,8 @@ def find_stretch(model: AcousticModel, examples: Sequence[Example]) -> float:
     expected = np.array([topology.occupancy.sum() for topology in model.hmms.topologies])
     spoken = ~np.array([is_silence(phone) for phone in model.phones])[segments.phones]
     actual, usual = segments.lengths[spoken], expected[segments.phones[spoken]]
-    prior = _PRIOR_TOKENS * np.median(expected)
+    # A few words say little of a rate: the last word of a phrase is slow for anyone.
+    prior = max(_PRIOR_TOKENS, _ENOUGH_TOKENS - len(actual)) * np.median(expected)
     ratio = (np.minimum(actual, 6 * usual).sum() + prior) / (usual.sum() + prior)
     return round(float(np.clip(model.front_end.stretch * ratio, *_LIMITS)), 1)
 
