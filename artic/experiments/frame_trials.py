@@ -158,7 +158,8 @@ def conclude_study(
     }
     columns = list(dict.fromkeys(column for own in totals.values() for column in own))
     scores = [score for own in cells.values() for each in own.values() for score in each]
-    tested = {u.id: u for score in reversed(scores) for u in score.utterances}
+    # A prompt counts as seen if any of the models saw it, such as another speaker's.
+    tested = {u.id: u for u in sorted(pool(scores).utterances, key=lambda u: bool(u.prompt_seen))}
     facts = {**study.facts, **facts, "speakers": [subject.name for subject in study.subjects]}
     overlap = Score("phones", tuple(tested.values())).describe_overlap()
     report.facts(

@@ -129,3 +129,9 @@ def test_alignments_never_pass_for_what_was_decoded(trained, corpus, tmp_path):
     artic.decode(trained("hmm"), corpus, tmp_path / "results")
     with pytest.raises(artic.InputError, match="results of `artic decode`"):
         artic.align(trained("hmm"), corpus, tmp_path / "results")
+
+
+def test_a_prompt_counts_as_seen_if_the_model_to_be_retrained_saw_it(corpus):
+    shutil.copy(corpus / "msim1/0001.txt", corpus / "fsim0/0006.txt")
+    outcome = artic.compare_retraining(corpus, test=["fsim0/0006", "msim1/0006"], jobs=1)
+    assert "seen in training: 1 of 2" in outcome.results["overlap"]

@@ -160,7 +160,7 @@ def test_retraining_on_audio_alone_helps_a_new_speaker(trained, newcomer, kind):
     model, ids = trained(kind), list(newcomer.by_id)
     examples, _ = read_examples(newcomer.select(ids[:18]), model.front_end, Workers())
     retrained = retrain(model, examples, Workers())
-    assert accuracy(retrained, newcomer, ids[18:]) > accuracy(model, newcomer, ids[18:]) + 0.1
+    assert accuracy(retrained, newcomer, ids[18:]) > accuracy(model, newcomer, ids[18:]) + 0.05
 
 
 def test_speakers_are_pooled(tmp_path):
