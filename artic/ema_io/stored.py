@@ -97,7 +97,7 @@ def to_recording(path: Path, stored: Stored, session: Session) -> Recording:
             f"another goes under [ema] in {FILE_NAME}"
         )
     if session.path:
-        history.append(f"described by {session.path}")
+        history.append(f"described by {session.path.name}")
     orientations, rolls = (
         None if vectors is None else reorient(vectors, directions, 1.0)
         for vectors in (stored.orientations, stored.rolls)
