@@ -16,7 +16,6 @@ from artic.analysis.significance import matched_pairs
 from artic.cli.printing import print_table
 from artic.core.workers import start_workers
 from artic.experiments.frame_trials import VARIANTS, read_study, recipe_for
-from artic.models.training import fit_model
 
 
 def row(name: str, score: Score) -> dict[str, object]:
@@ -27,14 +26,12 @@ def row(name: str, score: Score) -> dict[str, object]:
 
 
 def arctic(encoder: str | None, work: Path) -> None:
-    """Print the phone errors of monophones and triphones."""
-    root, rows = data_folder("arctic"), []
+    """Print the phone errors of triphones."""
+    root = data_folder("arctic")
     train, test = root / "lists" / "train", root / "lists" / "test"
-    for kind in ("hmm", "triphone"):
-        model = artic.train(root, kind, only=train, features="ssl", encoder=encoder)
-        score = artic.score(root, artic.decode(model, root, only=test), only=test)
-        rows.append(row(kind, score) | {"frames right": f"{score.frame_accuracy:.1%}"})
-    print_table(rows)
+    model = artic.train(root, "triphone", only=train, features="ssl", encoder=encoder)
+    score = artic.score(root, artic.decode(model, root, only=test), only=test)
+    print_table([row("triphone", score) | {"frames right": f"{score.frame_accuracy:.1%}"}])
 
 
 def adapted_model(fold: str, encoder: str | None, work: Path) -> Path:
@@ -61,27 +58,28 @@ def torgo(fold: str, encoder: str | None, work: Path) -> None:
 
 
 def dbn(encoder: str | None, work: Path) -> None:
-    """Print frames right and phone errors of the DBNs and their controls, with both features."""
+    """Print frames right and phone errors of the DBNs and their controls."""
     root, rows = data_folder("mandarin_ema"), []
     corpus, lists = artic.read_corpus(root), root / "lists"
-    with start_workers(None) as workers:
-        for features in ({"features": "mfcc"}, {"features": "ssl", "encoder": encoder}):
-            recipes = {name: recipe_for(name, "best", **features) for name in VARIANTS}
-            for speaker in corpus.speakers:
-                train, test = (lists / f"{speaker}.takes.{part}" for part in ("train", "test"))
-                split = {"only": train, "test": test, "by": "utterance", "test_share": 0}
-                study = read_study(corpus, recipes["DBN-A"], workers, lexicon=None, **split)
-                (subject,), wrong = study.subjects, {}
-                for name, recipe in recipes.items():
-                    model = fit_model(subject.data, recipe, workers)
-                    score = subject.try_model(model, "bigram", workers)
-                    wrong[name] = [u.n_frames - u.n_frames_right for u in score.utterances]
-                    rows.append(
-                        {"features": features["features"], "speaker": speaker, "model": name}
-                        | {"frames right": f"{score.frame_accuracy:.1%}"}
-                        | {"p against HMM": f"{matched_pairs(wrong['HMM'], wrong[name]):.3f}"}
-                        | {"phone errors": f"{score.error_rate:.1%}"}
-                    )
+    recipes = {
+        v: recipe_for(v, "best", "bigram", features="ssl", encoder=encoder) for v in VARIANTS
+    }
+    for speaker in corpus.speakers:
+        train, test = (lists / f"{speaker}.takes.{part}" for part in ("train", "test"))
+        split = {"only": train, "test": test, "by": "utterance", "test_share": 0}
+        with start_workers(1) as workers:
+            study = read_study(corpus, recipes["DBN-A"], workers, lexicon=None, **split)
+            (subject,) = study.subjects
+            scores = {name: subject.train_and_try(recipe) for name, recipe in recipes.items()}
+        wrong = {
+            k: [u.n_frames - u.n_frames_right for u in s.utterances] for k, s in scores.items()
+        }
+        rows += [
+            {"speaker": speaker, "model": name, "frames right": f"{score.frame_accuracy:.1%}"}
+            | {"p against HMM": f"{matched_pairs(wrong['HMM'], wrong[name]):.3f}"}
+            | {"phone errors": f"{score.error_rate:.1%}"}
+            for name, score in scores.items()
+        ]
     print_table(rows)
 
 
