@@ -1,7 +1,7 @@
 """Time and peak memory as a corpus grows to 30 hours, a one-hour recording, and two cores.
 
-Run ``python benchmarks/scale.py [HOURS...]``. The corpora are one simulated session of ten
-minutes, repeated through links.
+Run ``python benchmarks/scale.py [HOURS...] [JOB...]``. The corpora are one simulated session
+of ten minutes, repeated through links.
 """
 
 import sys
@@ -42,8 +42,10 @@ def _row(job: str, hours: float, cost: Cost) -> dict[str, str]:
     }
 
 
-def main(*sizes: str) -> None:
+def main(*arguments: str) -> None:
     """Print a table of growth, and one of threads."""
+    sizes = [word for word in arguments if word[0].isdigit()]
+    chosen = set(arguments) - set(sizes)
     with TemporaryDirectory() as name:
         work = Path(name)
         session = write_session(work / "session", n_utterances=200)
@@ -53,7 +55,7 @@ def main(*sizes: str) -> None:
 
         def jobs(corpus: Path) -> dict[str, list[object]]:
             train = ["train", corpus, "--out", work / "other.h5"]
-            return {
+            every = {
                 "train hmm": train,
                 "train from transcripts": [*train, "--ignore-labels", *lexicon],
                 "train dbn-a": [*train, "--model", "dbn-a"],
@@ -61,9 +63,10 @@ def main(*sizes: str) -> None:
                 "decode": ["decode", model, corpus, "--out", f"{corpus}.decoded"],
                 "align": ["align", model, corpus, "--out", f"{corpus}.aligned", *lexicon],
             }
+            return {job: command for job, command in every.items() if job in chosen or not chosen}
 
         long = jobs(_join(session, work / "long", round(per_hour)))
-        rows = [_row(f"{k}, one file", 1, time_artic(*long[k])) for k in ("decode", "align")]
+        rows = [_row(f"{k}, one file", 1, time_artic(*long[k])) for k in long if "train" not in k]
         threads = []
         for hours in map(float, sizes or (3, 30)):
             for job, command in jobs(

@@ -147,7 +147,7 @@ def require_extra() -> None:
     if missing := [n for n in ("torch", "safetensors", "huggingface_hub") if not find_spec(n)]:
         raise ArticError(
             f"Self-supervised features need {' and '.join(missing)}. "
-            "Run: pip install 'artic-ema[ssl]'"
+            "In artic's folder, run: pip install '.[ssl]'"
         )
 
 
