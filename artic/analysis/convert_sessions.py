@@ -6,6 +6,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from artic.analysis.convert_file import choose_sensors
 from artic.analysis.convert_formats import Format
 from artic.core.corpus import Source, Utterance
@@ -72,11 +74,11 @@ def carry_sessions(
                 continue
             taken.add(home)
             sections = {name: general.get(name, {}) for name in _SECTIONS}
-            for name, path in tools.items():
+            for name, tool in tools.items():
                 try:
-                    if path and not is_outline(path):
-                        sweep = read_beside(sweeps[paths[0]], path, session)
-                        copy = copies.get(path.resolve())
+                    if tool and not is_outline(tool):
+                        sweep = read_beside(sweeps[paths[0]], tool, session)
+                        copy = copies.get(tool.resolve())
                         sections[name] = _carry_tool(name, session, sweep, sensors, home, copy)
                 except InputError as error:
                     yield Skip(_LOST, f"[{name}] of {session.path}: {error}")
@@ -130,7 +132,7 @@ def _carry_tool(
 
 def _filtered_kinds(recording: Recording) -> list[str]:
     """Return the keys of [filters] whose sensors need no further filter."""
-    done, dead = history.cutoffs_applied(recording), recording.missing.all(axis=0)
+    done, dead = history.cutoffs_applied(recording), np.atleast_1d(recording.missing.all(axis=0))
     rough = {n for i, n in enumerate(recording.sensors) if not (i in done or dead[i])}
     if history.has_step(recording, history.CLEANED) or not rough:
         return ["speech", "reference"]

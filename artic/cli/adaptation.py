@@ -12,6 +12,7 @@ from artic.cli.options import (
     ModelPath,
     OutFolder,
     OutModel,
+    split_names,
 )
 from artic.cli.printing import print_table
 from artic.cli.recognition import BigramFile, GrammarFile
@@ -108,7 +109,7 @@ def dependence(
         out,
         only=only,
         lexicon=lexicon,
-        speakers=_names(speakers),
+        speakers=split_names(speakers),
         model=model,
         method=method,
         gaussians=_numbers("--gaussians", gaussians),
@@ -150,7 +151,7 @@ def severity(
         out,
         only=only,
         lexicon=lexicon,
-        speakers=_names(speakers),
+        speakers=split_names(speakers),
         model=model,
         others_only=others_only,
         test_bigram=test_bigram,
@@ -161,10 +162,6 @@ def severity(
     )
     print_table(summary_rows(outcome.results))
     print(f"Wrote {out / 'report.html'}.")
-
-
-def _names(text: str | None) -> list[str]:
-    return [name.strip() for name in (text or "").split(",") if name.strip()]
 
 
 def _numbers(option: str, text: str) -> list[int]:

@@ -131,5 +131,5 @@ def test_a_bad_folder_gets_one_clear_error(copy, spoken, name, content, message)
 
 def test_without_the_extra_the_message_installs_it(monkeypatch):
     monkeypatch.setattr(checkpoints, "find_spec", lambda name: name == "torch")
-    with pytest.raises(ArticError, match=r"pip install 'artic-ema\[ssl\]'"):
+    with pytest.raises(ArticError, match=r"pip install '\.\[ssl\]'"):
         find_checkpoint("lab/tiny", {})
