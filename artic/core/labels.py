@@ -1,5 +1,6 @@
 """Labelled stretches of time."""
 
+import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -82,7 +83,7 @@ def as_phones(intervals: Iterable[Interval]) -> Tier:
     """
     phones: list[Interval] = []
     for start, end, text in intervals:
-        label = "_".join(text.split()) or SILENCE
+        label = sys.intern("_".join(text.split()) or SILENCE)  # A corpus has millions of tokens.
         if start == end and is_silence(label):
             continue
         if phones and phones[-1][1:] == (start, label) and is_silence(label):

@@ -93,7 +93,7 @@ def fit_normaliser(values: Iterable[Array], speakers: Sequence[str]) -> Normalis
 
 
 def fit_quantisers(
-    values: Sequence[Array], sizes: Array, n_components: int | None, seed: int
+    values: Iterable[Array], sizes: Array, n_components: int | None, seed: int
 ) -> tuple[Quantiser, ...]:
     """Fit a quantiser to each phone's (time, column) values, leaving out rows with gaps.
 

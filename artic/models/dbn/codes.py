@@ -13,7 +13,7 @@ from artic.models.examples import Example
 from artic.models.recipe import Recipe
 from artic.models.segments import Segments
 
-_MOST_FRAMES = 15_000
+_MOST_FRAMES = 10_000
 """k-means sees an even sample of a phone that has more frames."""
 _EXAMPLES_AT_ONCE = 250
 
@@ -28,12 +28,13 @@ def fit_codebook(
         raise InputError("No utterance has both labels and articulation. Train the model hmm.")
     sensors, skipped = choose_sensors(movements, speakers, recipe.sensors)
     normaliser = fit_normaliser((movement.select(sensors) for movement in movements), speakers)
+    n_streams = 1 if recipe.kind == "dbn-a" else 3
     stride = 1 + segments.count_frames(n_phones) // _MOST_FRAMES
     samples: list[list[Array]] = [[] for _ in range(n_phones)]
     n_seen = np.zeros(n_phones, np.int64)
     for phone, values in _by_phone(examples, segments, sensors, normaliser):
         values = values[np.isfinite(values[:, 0]).all(axis=1)]
-        samples[phone].append(values[:: stride[phone]].copy())
+        samples[phone].append(values[:: stride[phone], :n_streams].copy())
         n_seen[phone] += len(values)
     if not n_seen.any():
         raise InputError(
@@ -42,10 +43,15 @@ def fit_codebook(
     if n_hidden := int(segments.lengths.sum() - n_seen.sum()):
         detail = "their sound is used, with the code hidden"
         skipped.append(Skip("frames of missing articulation", detail, n_hidden))
-    by_phone, sizes = list(map(np.concatenate, samples)), recipe.sizes(n_seen)
+    sizes = recipe.sizes(n_seen)
     quantisers = (
-        fit_quantisers([own[:, stream] for own in by_phone], sizes, recipe.components, recipe.seed)
-        for stream in range(1 if recipe.kind == "dbn-a" else 3)
+        fit_quantisers(
+            (np.concatenate(own)[:, stream] for own in samples),
+            sizes,
+            recipe.components,
+            recipe.seed,
+        )
+        for stream in range(n_streams)
     )
     return Codebook(sensors, normaliser, tuple(quantisers)), skipped
 
