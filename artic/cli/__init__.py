@@ -91,9 +91,10 @@ def main() -> None:
     logger.propagate = False
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    # Work is shared out by artic's own threads. Both lines shorten every start.
+    # Work is shared out by artic's own threads. These two lines shorten every start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(100_000)
+    sys.setswitchinterval(2e-4)  # A thread that returns from a kernel should not wait its turn.
     try:
         app(prog_name="artic")
     except (ArticError, OSError) as error:

@@ -2,14 +2,17 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import islice
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from artic.core.arrays import Array, ReadOnlyArrays
+from artic.core.workers import Workers
 
 _RIDGE = 0.02
 _BLOCK = 8192
+_AT_ONCE = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +44,11 @@ def modulations(n_static: int, context: int, n_bases: int) -> Projection:
 
 
 def fit_projection(
-    start: Projection, utterances: Iterable[tuple[Array, Array]], n_classes: int, dim: int
+    start: Projection,
+    utterances: Iterable[tuple[Array, Array]],
+    n_classes: int,
+    dim: int,
+    workers: Workers = Workers(),  # noqa: B008
 ) -> Projection:
     """Keep the directions of ``start`` that best tell some classes apart.
 
@@ -54,12 +61,24 @@ def fit_projection(
     """
     size = start.matrix.shape[1]
     scatter, sums, counts = np.zeros((size, size)), np.zeros((n_classes, size)), np.zeros(n_classes)
-    for static, classes in utterances:
+
+    def measure(utterance: tuple[Array, Array]) -> tuple[Array, Array, Array, Array] | None:
+        static, classes = utterance
         frames, classes = start.apply(static)[classes >= 0], classes[classes >= 0]
-        runs = np.flatnonzero(np.diff(classes, prepend=-1))
-        if len(runs):
-            scatter += frames.T @ frames
-            np.add.at(sums, classes[runs], np.add.reduceat(frames, runs))
+        if not len(runs := np.flatnonzero(np.diff(classes, prepend=-1))):
+            return None
+        return (
+            frames.T @ frames,
+            classes[runs],
+            np.add.reduceat(frames, runs).astype(float),
+            classes,
+        )
+
+    utterances = iter(utterances)
+    while some := list(islice(utterances, _AT_ONCE)):
+        for squares, run_classes, run_sums, classes in filter(None, workers.map(measure, some)):
+            scatter += squares
+            np.add.at(sums, run_classes, run_sums)
             counts += np.bincount(classes, minlength=n_classes)
     explained = sums.T @ (sums / np.maximum(counts, 1)[:, None]) / counts.sum()
     mean = sums.sum(axis=0) / counts.sum()

@@ -91,9 +91,12 @@ def start_model(
         wide = front_end.source.widen()
         labelled = zip(statics, tokens.parts(3), strict=True)
         front_end = replace(
-            front_end, projection=fit_projection(wide, labelled, 3 * len(kept), recipe.dimensions)
+            front_end,
+            projection=fit_projection(
+                wide, labelled, 3 * len(kept), recipe.dimensions, trainer.workers
+            ),
         )
-    frames = stack_frames(examples, front_end)
+    frames = stack_frames(examples, front_end, trainer.workers)
     hmms = flat_hmms([topologies[index] for index in kept], frames)
     batches = segment_batches(segments, frames, hmms)
     note = f"Widened segments shorter than their phone's model: {n_widened}"

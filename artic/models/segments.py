@@ -11,6 +11,7 @@ from artic.core.arrays import Array, ReadOnlyArrays, offsets_of, ranges
 from artic.core.errors import InputError
 from artic.core.frames import frame_at
 from artic.core.skips import Skip, describe_skips
+from artic.core.workers import Workers
 from artic.features.front_end import FrontEnd
 from artic.language.phone_graph import phone_sequence
 from artic.models.engine.graph import Graph, compile_graph
@@ -154,15 +155,25 @@ def model_segments(
     return segments, skipped + short
 
 
-def stack_frames(examples: Sequence[Example], front_end: FrontEnd) -> Array:
+def stack_frames(
+    examples: Sequence[Example],
+    front_end: FrontEnd,
+    workers: Workers = Workers(),  # noqa: B008
+) -> Array:
     """Return (time, dim) the frames of all examples, one after another, in their precision."""
     offsets = offsets_of([len(example.static) for example in examples])
     dim = front_end.transform(examples[0].static[:1]).shape[1]
     frames = np.empty(
         (offsets[-1], dim), np.float16 if examples[0].static.dtype == np.float16 else np.float32
     )
-    for start, example in zip(offsets, examples, strict=False):
-        frames[start : start + len(example.static)] = front_end.transform(example.static)
+
+    def fill(indices: Array) -> None:
+        for index in indices:
+            frames[offsets[index] : offsets[index + 1]] = front_end.transform(
+                examples[index].static
+            )
+
+    list(workers.map(fill, np.array_split(np.arange(len(examples)), 64)))
     return frames
 
 

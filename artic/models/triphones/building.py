@@ -103,11 +103,15 @@ class _Builder:
         classes = np.split(self.states, self.segments.offsets[1:-1])
         labelled = zip((example.static for example in self.examples), classes, strict=True)
         projection = fit_projection(
-            front_end.source.widen(), labelled, self.emissions.n_states, self.recipe.dimensions
+            front_end.source.widen(),
+            labelled,
+            self.emissions.n_states,
+            self.recipe.dimensions,
+            self.trainer.workers,
         )
         self.model = replace(self.model, front_end=replace(front_end, projection=projection))
         self.frames = np.empty(0)
-        self.frames = stack_frames(self.examples, self.model.front_end)
+        self.frames = stack_frames(self.examples, self.model.front_end, self.trainer.workers)
 
     def restart(self) -> None:
         """Give each state one Gaussian."""
@@ -133,7 +137,7 @@ class _Builder:
         self.model = replace(self.model, front_end=replace(front_end, projection=projection))
         self.change(emissions=Emissions((replace(stream, means=stream.means @ matrix),)))
         self.frames = np.empty(0)
-        self.frames = stack_frames(self.examples, self.model.front_end)
+        self.frames = stack_frames(self.examples, self.model.front_end, self.trainer.workers)
         self.train(1)
 
     def normalise_speakers(self) -> None:
@@ -170,7 +174,7 @@ def grow_triphones(
             f"{MAX_PHONES}. Merge rare phones, or train the model hmm."
         )
     segments, _ = model_segments(examples, model)
-    frames = stack_frames(examples, model.front_end)
+    frames = stack_frames(examples, model.front_end, trainer.workers)
     builder = _Builder(model, examples, recipe, trainer, segments, frames, np.empty(0), {})
     del frames
     builder.align()
@@ -196,7 +200,7 @@ def grow_triphones(
     builder.normalise_speakers()
     canonical = builder.emissions
     builder.frames = np.empty(0)
-    builder.frames = stack_frames(builder.examples, builder.model.front_end)
+    builder.frames = stack_frames(builder.examples, builder.model.front_end, trainer.workers)
     builder.restart()
     builder.train(2, recipe.gaussians)
     return replace(builder.model, canonical=canonical)
