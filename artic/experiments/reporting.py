@@ -55,9 +55,9 @@ def plot_bars(series: Mapping[str, Mapping[str, Bar]], label: str) -> Figure:
         heights, intervals = zip(*bars.values(), strict=True)
         handles.append(ax.bar(places, heights, width, color=PALETTE[index % len(PALETTE)]))
         ax.vlines(places, *np.transpose(intervals), color="black", linewidth=1)
-    ax.set_xticks(
-        range(len(categories)), categories, rotation=45 * (len(categories) > 9), **writing()
-    )
+    is_crowded = len(categories) * (1 + max(map(len, categories), default=0)) > 70
+    slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
+    ax.set_xticks(range(len(categories)), categories, **slant, **writing())
     ax.set_ylabel(label, **writing())
     add_legend(ax, handles, list(series))
     return figure
