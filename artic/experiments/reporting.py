@@ -57,7 +57,7 @@ def plot_bars(series: Mapping[str, Mapping[str, Bar]], label: str) -> Figure:
         ax.vlines(places, *np.transpose(intervals), color="black", linewidth=1)
     is_crowded = len(categories) * (1 + max(map(len, categories), default=0)) > 70
     slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
-    ax.set_xticks(range(len(categories)), categories, **slant, **writing())
+    ax.set_xticks(range(len(categories)), categories, **(writing() | slant))
     ax.set_ylabel(label, **writing())
     add_legend(ax, handles, list(series))
     return figure
