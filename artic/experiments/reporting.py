@@ -56,8 +56,10 @@ def plot_bars(series: Mapping[str, Mapping[str, Bar]], label: str) -> Figure:
         handles.append(ax.bar(places, heights, width, color=PALETTE[index % len(PALETTE)]))
         ax.vlines(places, *np.transpose(intervals), color="black", linewidth=1)
     is_crowded = len(categories) * (1 + max(map(len, categories), default=0)) > 70
-    slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
-    ax.set_xticks(range(len(categories)), categories, **(writing() | slant))
+    style = writing()
+    if is_crowded:
+        style.update(rotation=40, ha="right", rotation_mode="anchor")
+    ax.set_xticks(range(len(categories)), categories, **style)
     ax.set_ylabel(label, **writing())
     add_legend(ax, handles, list(series))
     return figure
