@@ -6,8 +6,8 @@ from typing import Annotated, Any
 import typer
 
 import artic
-from artic.cli.options import CorpusPath, Jobs, LexiconFile, ListFile, OutFolder
-from artic.cli.printing import print_table
+from artic.cli.options import CorpusPath, Jobs, LexiconFile, ListFile, OutFolder, Seed
+from artic.cli.printing import print_outcome, print_table
 
 experiments = typer.Typer()
 
@@ -19,7 +19,6 @@ By = Annotated[str, typer.Option(metavar="UNIT", help="Hold out by utterance or 
 Share = Annotated[float, typer.Option(metavar="X", help="Held out at random, from 0 to 1.")]
 RecipeName = Annotated[str, typer.Option(metavar="NAME", help="paper, or best.")]
 Features = Annotated[str, typer.Option(metavar="NAME", help="As for train.")]
-Seed = Annotated[int, typer.Option(metavar="N", help="For everything that is random.")]
 Several = Annotated[
     list[int] | None, typer.Option(metavar="N", help="Repeat it. By default 4, 8, 16.")
 ]
@@ -87,4 +86,4 @@ def _run(experiment: Any, options: dict[str, Any]) -> None:
     results = experiment(**{k: value for k, value in options.items() if value is not None}).results
     print_table(summary_rows(results))
     print(results["overlap"])
-    print(f"Wrote {options['out'] / 'report.html'} and results.json.")
+    print_outcome(options["out"])

@@ -12,25 +12,19 @@ from artic.cli.options import (
     ListFile,
     ModelPath,
     OutFolder,
+    Seed,
+    Sensors,
     split_names,
 )
-from artic.cli.printing import print_table
+from artic.cli.printing import print_outcome, print_table
 
 app = typer.Typer()
 experiments = typer.Typer()
 
-Sensors = Annotated[
-    str | None, typer.Option(metavar="A,B", help="By default all speech sensors that work.")
-]
 PhoneSet = Annotated[
     str | None,
     typer.Option(metavar="NAME", help="english, pinyin or ipa. By default what fits the labels."),
 ]
-Seed = Annotated[int, typer.Option(metavar="N", help="For everything that is random.")]
-
-
-def _print_written(out: Path) -> None:
-    print(f"Wrote {out / 'report.html'} and results.json.")
 
 
 @app.command()
@@ -84,7 +78,7 @@ def entropy(
             for name, own in outcome.results["speakers"].items()
         ]
     )
-    _print_written(out)
+    print_outcome(out)
 
 
 @experiments.command()
@@ -129,7 +123,7 @@ def noisy_channel(
             for space, own in spaces.items()
         ]
     )
-    _print_written(out)
+    print_outcome(out)
 
 
 @experiments.command()
@@ -154,7 +148,7 @@ def mispronunciation(
             for name, own in outcome.results["speakers"].items()
         ]
     )
-    _print_written(out)
+    print_outcome(out)
 
 
 @experiments.command()
@@ -191,4 +185,4 @@ def inversion(
             for name, own in result["methods"].items()
         ]
     )
-    _print_written(out)
+    print_outcome(out)

@@ -15,6 +15,10 @@ Jobs = Annotated[
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 OutFolder = Annotated[Path, typer.Option("--out", metavar="DIR", help="Where results go.")]
+Seed = Annotated[int, typer.Option(metavar="N", help="For everything that is random.")]
+Sensors = Annotated[
+    str | None, typer.Option(metavar="A,B", help="By default all speech sensors that work.")
+]
 ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="The file that train wrote.")]
 OutModel = Annotated[Path, typer.Option("--out", metavar="MODEL", help="The model file to write.")]
 LexiconFile = Annotated[

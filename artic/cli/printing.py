@@ -1,6 +1,7 @@
 """Tables for the terminal."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 
 def print_table(rows: Sequence[Mapping[str, object]]) -> None:
@@ -9,3 +10,8 @@ def print_table(rows: Sequence[Mapping[str, object]]) -> None:
     first, *widths = (max(map(len, column)) for column in zip(*lines, strict=True))
     for name, *cells in lines:
         print(name.ljust(first), *map(str.rjust, cells, widths), sep="  ")
+
+
+def print_outcome(out: Path) -> None:
+    """Say where an experiment's report and results are."""
+    print(f"Wrote {out / 'report.html'} and results.json.")

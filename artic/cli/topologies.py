@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from artic.cli.options import CorpusPath, Jobs, LexiconFile, ListFile, OutFolder, OutModel
-from artic.cli.printing import print_table
+from artic.cli.printing import print_outcome, print_table
 
 app = typer.Typer()
 experiments = typer.Typer()
@@ -114,4 +114,4 @@ def topologies(
         features=features,
     )
     print_table(summary_rows(outcome.results))
-    print(f"Wrote {out / 'report.html'} and results.json.")
+    print_outcome(out)

@@ -6,7 +6,15 @@ from typing import Annotated, Any
 import typer
 
 import artic
-from artic.cli.options import CorpusPath, Jobs, LexiconFile, ListFile, OutModel, split_names
+from artic.cli.options import (
+    CorpusPath,
+    Jobs,
+    LexiconFile,
+    ListFile,
+    OutModel,
+    Sensors,
+    split_names,
+)
 
 app = typer.Typer()
 
@@ -54,9 +62,7 @@ def train(
     components: Annotated[
         int | None, typer.Option(metavar="NP", help="Principal components of the articulation.")
     ] = None,
-    sensors: Annotated[
-        str | None, typer.Option(metavar="A,B", help="By default all speech sensors that work.")
-    ] = None,
+    sensors: Sensors = None,
     arc: Annotated[bool, typer.Option("--arc", help="Add A[t-1] -> A[t] to dbn-a.")] = False,
     network: Annotated[
         str | None, typer.Option(metavar="ARCS", help="Other arcs for dbn-a3: 'A>Av,A>Aa'.")

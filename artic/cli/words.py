@@ -13,7 +13,7 @@ from artic.cli.options import (
     ModelPath,
     OutFolder,
 )
-from artic.cli.printing import print_table
+from artic.cli.printing import print_outcome, print_table
 from artic.cli.recognition import BigramFile, GrammarFile
 
 app = typer.Typer()
@@ -202,7 +202,7 @@ def cascade(
     for part in ("adapted", "dependent"):
         if part in outcome.results:
             print_table(summary_rows(outcome.results[part]))
-    print(f"Wrote {out / 'report.html'} and results.json.")
+    print_outcome(out)
 
 
 def _numbers(option: str, text: str | None) -> list[float]:

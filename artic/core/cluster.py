@@ -2,12 +2,15 @@
 
 import io
 import logging
+import pickle
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
+
+from threadpoolctl import threadpool_limits
 
 from artic.core.errors import ArticError
 
@@ -108,16 +111,10 @@ def _pickle(value: object) -> bytes:
 
 
 def _load(data: bytes) -> Any:
-    import pickle
-
-    from threadpoolctl import threadpool_limits
-
     value = pickle.loads(data)
     threadpool_limits(1)
     return value
 
 
 def _run(function: Callable[[Any], Any], item: Any) -> Any:
-    import pickle
-
     return function(pickle.loads(item) if isinstance(item, bytes) else item)

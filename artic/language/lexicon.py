@@ -210,8 +210,8 @@ def _parse(name: str, lines: Iterable[str]) -> Lexicon:
             f"{name} holds {found}. Each line is a word and then its phones, separated by "
             "spaces; start any other line with #."
         )
-    used = {phone: _ARPABET.get(phone.lower(), "") for _, phones in rows for phone in phones}
-    spelling = used if all(used.values()) else {phone: phone for phone in used}
+    used = {phone for _, phones in rows for phone in phones}
+    spelling = plain_arpabet(used) or {phone: phone for phone in used}
     entries: dict[str, dict[Pronunciation, float]] = {}
     for row, (word, phones) in enumerate(rows):
         ways, way = entries.setdefault(word, {}), tuple(map(spelling.__getitem__, phones))
