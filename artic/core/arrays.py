@@ -16,9 +16,14 @@ class ReadOnlyArrays:
         for field in fields(self):  # type: ignore[arg-type]
             value = getattr(self, field.name)
             if isinstance(value, np.ndarray):
-                view = value.view()
-                view.flags.writeable = False
-                object.__setattr__(self, field.name, view)
+                object.__setattr__(self, field.name, read_only(value))
+
+
+def read_only(values: Array) -> Array:
+    """Return a view through which an array cannot be changed."""
+    view = values.view()
+    view.flags.writeable = False
+    return view
 
 
 def offsets_of(lengths: Any) -> Array:

@@ -23,6 +23,11 @@ def finite_kernel(function: F) -> F:
     return _compile(function, fastmath=True)
 
 
+def inline_kernel(function: F) -> F:
+    """Compile a small function as part of each kernel that calls it."""
+    return numba.njit(forceinline=True, error_model="numpy", no_cpython_wrapper=True)(function)
+
+
 def _compile(function: F, *, fastmath: bool) -> F:
     _watch_compiler()
     compiled = numba.njit(nogil=True, error_model="numpy", fastmath=fastmath)(function)

@@ -93,12 +93,13 @@ def find_targets(emissions: Emissions, states: Array, frames: Array) -> Targets:
     scorer = Scorer(emissions)
     for state, rows in rows_by_state(states):
         column = 0
-        parts = scorer.score(frames[rows], np.array([state])).streams
+        parts = scorer.score(frames[rows], np.array([state]), keep_terms=True).streams
         for stream, part in zip(emissions.streams, parts, strict=True):
             block = slice(column, column := column + stream.dim)
-            shares, own = (part.terms / part.totals).T, 1 / stream.variances[part.components]
+            components = slice(*stream.offsets[state : state + 2])
+            shares, own = part.shares(), 1 / stream.variances[components]
             precisions[rows, block] = total = shares @ own
-            means[rows, block] = shares @ (own * stream.means[part.components]) / total
+            means[rows, block] = shares @ (own * stream.means[components]) / total
     return Targets(frames, precisions, means)
 
 

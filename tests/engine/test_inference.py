@@ -1,12 +1,16 @@
+import os
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from oracles import enumerate_paths, log_emissions, random_hmms
+from oracles import enumerate_paths, log_emissions, log_gaussians, random_hmms
 from scipy.special import logsumexp, softmax
 
+from artic.core.arrays import log
 from artic.language.phone_graph import phone_sequence
 from artic.language.phone_loop import phone_loop
 from artic.language.transcript_graph import Liberties, transcript_graph
@@ -129,3 +133,62 @@ def test_blocks_checkpoints_and_the_band_change_nothing(monkeypatch, band):
     assert pieces.log_likelihood == pytest.approx(whole.log_likelihood, rel=1e-6)
     np.testing.assert_allclose(pieces.moments[0], whole.moments[0], rtol=1e-3, atol=1e-2)
     np.testing.assert_array_equal(viterbi(hmms, batch).nodes, best.nodes)
+
+
+@pytest.mark.parametrize(("n_phones", "spacing"), [(5, 0.3), (70, 0.3), (70, 40)])
+def test_a_large_phone_loop_equals_the_dense_recursion(n_phones, spacing):
+    rng = np.random.default_rng(n_phones)
+    hmms, n_states = separated(n_phones, spacing), 3 * n_phones
+    pairs = rng.dirichlet(np.ones(n_phones + 1), n_phones + 1)
+    pairs *= rng.random(pairs.shape) < 0.6
+    pairs[-1, -1], pairs[:-1, -1], pairs[-1, 0] = 0, 0.1, 0.1
+    frames = spacing * rng.uniform(0, n_states, (150, 1)).astype(np.float32)
+    batch = Batch(compile_graph(phone_loop(pairs), hmms), frames)
+    assert len(batch.graph.hub.sources)
+
+    moves = np.kron(np.eye(n_phones), hmms.topologies[0].probabilities[:3, :3])
+    moves[2::3, ::3] += 0.4 * pairs[:-1, :-1]
+    first, last = np.kron(pairs[-1, :-1], [1, 0, 0]), np.kron(pairs[:-1, -1], [0, 0, 0.4])
+    scores = hmms.scorer.score(frames, np.arange(n_states)).values.astype(float)
+
+    def recurse(join, start, moves, scores):
+        rows = [log(start)]
+        for score in scores[:-1]:
+            rows.append(join((rows[-1] + score)[:, None] + log(moves), axis=0))
+        return np.array(rows)
+
+    ahead = recurse(logsumexp, last, moves.T, scores[::-1])[::-1]
+    joint = recurse(logsumexp, first, moves, scores) + scores + ahead
+    best = (recurse(np.max, first, moves, scores) + scores + ahead)[-1].max()
+    total = accumulate(hmms, [batch]).log_likelihood
+    assert total == pytest.approx(logsumexp(joint[0]), rel=1e-6)
+    assert viterbi(hmms, batch).log_scores[0] == pytest.approx(best, rel=1e-6)
+    if spacing < 1:
+        np.testing.assert_allclose(occupancies(hmms, batch), softmax(joint, axis=1), atol=1e-4)
+
+
+@given(seeds, st.integers(1, 200), st.booleans())
+def test_scores_and_shares_hold_across_tiles(seed, n_frames, shared):
+    rng = np.random.default_rng(seed)
+    hmms, frames = random_hmms(rng, n_phones=4, dims=(3,)), rng.normal(size=(n_frames, 3))
+    (stream,) = hmms.emissions.streams
+    if shared:
+        stream = replace(stream, variances=stream.variances[stream.offsets[stream.states]])
+        hmms = replace(hmms, emissions=Emissions((stream,)))
+    states = np.flatnonzero(np.append(True, rng.random(len(stream.sizes) - 1) < 0.7))
+    scores = hmms.scorer.score(frames, states, keep_terms=True)
+    expected = log_emissions(hmms, frames)
+    np.testing.assert_allclose(scores.values, expected[:, states], atol=1e-3)
+    np.testing.assert_array_equal(hmms.scorer.score(frames, states).values, scores.values)
+    shares = stream.weights * np.exp(log_gaussians(stream, frames) - expected[:, stream.states])
+    np.testing.assert_allclose(
+        scores.streams[0].shares(), shares[:, np.isin(stream.states, states)], atol=1e-3
+    )
+
+
+def test_the_same_holds_with_narrow_registers():
+    command = [sys.executable, "-m", "pytest", __file__, "-q", "-k", "dense or tiles"]
+    ran = subprocess.run(
+        command, env=os.environ | {"NUMBA_CPU_NAME": "generic"}, capture_output=True, text=True
+    )
+    assert "4 passed" in ran.stdout, ran.stdout

@@ -70,12 +70,12 @@ class Stream(ReadOnlyArrays):
 
     @cached_property
     def natural_parameters(self) -> Array:
-        """(component, 2 dim + 1) whose product with [x, x^2, 1] is log(weight * density)."""
+        """(component, 2 dim + 1) whose product with [1, x, x^2] is log(weight * density)."""
         means, precisions = self.means - self.centre, 1 / self.variances
         constant = log(self.weights) - 0.5 * (
             np.log(2 * np.pi * self.variances) + means**2 * precisions
         ).sum(axis=1)
-        return np.column_stack([means * precisions, -0.5 * precisions, constant])
+        return np.column_stack([constant, means * precisions, -0.5 * precisions])
 
 
 @dataclass(frozen=True, eq=False)

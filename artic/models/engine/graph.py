@@ -1,6 +1,8 @@
 """Which state sequences are allowed."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,6 +10,23 @@ from artic.core.arrays import Array, ReadOnlyArrays, offsets_of, ranges
 from artic.language.phone_graph import PhoneGraph
 from artic.models.engine.contexts import Unfolded, unfold
 from artic.models.engine.hmms import Hmms
+
+_LEAST_FILLED = 1 / 4
+
+
+class Hub(NamedTuple):
+    """The junctions that end a phone loop, in which every phone's end leads to every beginning.
+
+    Attributes
+    ----------
+    sources
+        (source,) the nodes that lead into the hub, rising. The hub is every node after the last.
+    arcs
+        (source, node) the arc from a source to a node of the hub, or -1.
+    """
+
+    sources: Array
+    arcs: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +58,25 @@ class Graph(ReadOnlyArrays):
     columns: Array = field(repr=False)
     origins: Array = field(repr=False)
     is_chain: bool
+
+    @cached_property
+    def hub(self) -> Hub:
+        """The last junctions, if their arcs are dense enough to be taken as a table."""
+        none = Hub(np.empty(0, np.int64), np.empty((0, 0), np.int64))
+        if self.is_chain:
+            return none
+        n_nodes = len(self.columns)
+        targets = np.repeat(np.arange(n_nodes), np.diff(self.offsets))
+        first = np.flatnonzero(self.columns >= 0)[-1] + 2  # After the last phone's end.
+        arcs = np.flatnonzero(targets >= first)
+        sources, rows = np.unique(np.append(self.sources[arcs], first - 1), return_inverse=True)
+        shape = len(sources), n_nodes - first
+        if sources[-1] >= first or len(arcs) <= _LEAST_FILLED * shape[0] * shape[1]:
+            return none
+        table = np.full(shape, -1)
+        table[rows[:-1], targets[arcs] - first] = arcs
+        has_twins = (table >= 0).sum() < len(arcs)
+        return none if has_twins else Hub(sources.astype(np.int64), table)
 
 
 def compile_graph(phones: PhoneGraph, hmms: Hmms, breaks: Array | bool = False) -> Graph:

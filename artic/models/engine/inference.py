@@ -6,13 +6,13 @@ scores at its start are kept, and the block is computed again on the way back.
 
 import hashlib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from artic.core.arrays import Array
+from artic.core.arrays import Array, read_only
 from artic.models.engine import trellis_kernels as kernels
 from artic.models.engine.graph import Graph
 from artic.models.engine.hmms import Hmms
@@ -47,7 +47,8 @@ class Batch:
     def digest(self) -> bytes:
         """Differs for batches that differ."""
         digest = hashlib.sha256()
-        for values in (self.frames[:], self.lengths, self.codes, *vars(self.graph).values()):
+        graph = (getattr(self.graph, part.name) for part in fields(Graph))
+        for values in (self.frames[:], self.lengths, self.codes, *graph):
             is_array = isinstance(values, np.ndarray)
             digest.update(np.ascontiguousarray(values).data if is_array else repr(values).encode())
         return digest.digest()
@@ -135,6 +136,7 @@ class _Trellis:
         graph, n_frames = batch.graph, len(batch.frames)
         self._scorer, self._batch, self._best_only = hmms.scorer, batch, best_only
         self._weights = graph.log_weights + hmms.log_transitions[graph.transitions]
+        self._hub = graph.hub.sources, kernels.weigh_hub(graph.hub.arcs, self._weights)
         self._starts = np.zeros(n_frames + 1, bool)
         self._starts[0] = True
         self._starts[n_frames if batch.lengths is None else np.cumsum(batch.lengths)] = True
@@ -144,7 +146,8 @@ class _Trellis:
 
         banded = graph.is_chain and n_nodes > 2 * BAND and batch.lengths is None
         width = 2 * BAND if banded else n_nodes
-        step = max(BLOCK_CELLS // (width + hmms.scorer.n_terms(graph.states)), 128)
+        n_kept = len(graph.states) if best_only else hmms.scorer.n_terms(graph.states)
+        step = max(BLOCK_CELLS // (width + n_kept), 128)
         self._blocks: list[_Block | tuple[slice, slice, Array]] = []
         row, totals, kept = self.initial.copy(), [], 0
         for start in range(0, n_frames, step):
@@ -175,11 +178,14 @@ class _Trellis:
     def _band(self, low: int, high: int) -> _Band:
         graph = self._batch.graph
         arcs = slice(graph.offsets[low], graph.offsets[high])
+        if high - low == len(graph.columns):
+            whole = graph.offsets, graph.sources, self._weights, graph.columns
+            return _Band(slice(low, high), arcs, whole)
         sources = graph.sources[arcs] - np.uint32(low)  # What lies below wraps to far above.
         inside = sources < high - low
         arrays = (
-            graph.offsets[low : high + 1] - graph.offsets[low],
-            np.where(inside, sources, np.uint32(0)),
+            read_only(graph.offsets[low : high + 1] - graph.offsets[low]),
+            read_only(np.where(inside, sources, np.uint32(0))),
             np.where(inside, self._weights[arcs], -np.inf),
             graph.columns[low:high],
         )
@@ -188,13 +194,14 @@ class _Trellis:
     def _forward(self, frames: slice, band: _Band, before: Array) -> _Block:
         batch = self._batch
         codes = None if batch.codes is None else batch.codes[frames]
-        scores = self._scorer.score(batch.frames[frames], batch.graph.states, codes)
+        scores = self._scorer.score(
+            batch.frames[frames], batch.graph.states, codes, keep_terms=not self._best_only
+        )
         starts = self._starts[frames.start : frames.stop + 1]
         alphas = np.empty((len(starts), len(before)))
         alphas[0] = before
         kernels.forward(
-            *band.graph, scores.values, starts, self.initial[band.nodes], alphas, self._best_only
-        )
-        if self._best_only:
-            scores = Scores(scores.values, ())
+            *band.graph, *self._hub, scores.values, starts, self.initial[band.nodes], alphas,
+            self._best_only,
+        )  # fmt: skip
         return _Block(frames, band, starts, scores, alphas)

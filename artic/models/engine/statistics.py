@@ -63,17 +63,13 @@ def accumulate(hmms: Hmms, batches: Iterable[Batch]) -> Statistics:
     )
 
     def visit(states: Array, _: slice, scores: Scores, occupancy: Array) -> None:
-        for part, table, counts in zip(scores.streams, moments, code_counts, strict=True):
+        for stream, part, table, counts in zip(
+            streams, scores.streams, moments, code_counts, strict=True
+        ):
             kernels.add_moments(
-                part.frames,
-                occupancy,
-                part.terms,
-                part.totals,
-                part.offsets,
-                part.components,
-                table,
+                part.frames, occupancy, part.terms, part.totals, stream.offsets, states, table
             )
-            if part.codes is not None:
+            if len(part.codes):
                 kernels.add_codes(occupancy, states, part.codes, counts)
 
     transition_counts = np.zeros(len(hmms.log_transitions))

@@ -12,10 +12,73 @@ scores after frame ``t``. Where ``starts[t]`` is set a new sequence begins, from
 import numpy as np
 
 from artic.core.arrays import Array
-from artic.core.compiled import kernel
+from artic.core.compiled import inline_kernel, kernel
+from artic.models.engine.lanes import WIDTH, exp, load, log, maximum, repeat, store
+from artic.models.engine.mixture_kernels import IMPOSSIBLE
 
 _LOG_NEGLIGIBLE = -25.0
 _NEGLIGIBLE = 1e-9
+_FAR, _STEPS = 17, 16
+
+
+def _tabulate() -> Array:
+    """Return for each step of the gap a parabola through log(1 + exp(-gap)), right to 2e-7."""
+    gaps = (np.arange(_FAR * _STEPS + 1) + np.array([[0], [0.5], [1]])) / _STEPS
+    low, middle, high = np.log1p(np.exp(-gaps)) * (gaps[0] < _FAR)
+    return np.column_stack([low, 4 * middle - 3 * low - high, 2 * (low + high) - 4 * middle])
+
+
+_PARABOLAS = _tabulate()
+
+
+@inline_kernel
+def _join(a: float, b: float, best_only: bool) -> float:
+    """Return the greater of two logs, or the log of their sum."""
+    if best_only:
+        return a if a > b else b
+    gap = abs(a - b)
+    place = (gap if gap < _FAR else _FAR) * _STEPS  # Two impossible logs have a gap of NaN.
+    step = np.uint32(place)
+    rest = place - step
+    extra = _PARABOLAS[step, 0] + rest * (_PARABOLAS[step, 1] + rest * _PARABOLAS[step, 2])
+    return (a if a > b else b) + extra
+
+
+@kernel
+def weigh_hub(arcs: Array, weights: Array) -> Array:
+    """Return (group, source, lane) the weights of a `Hub`'s arcs, with its nodes in the lanes."""
+    n_sources, n_nodes = arcs.shape
+    table = np.full((-(-n_nodes // WIDTH), n_sources, WIDTH), IMPOSSIBLE, np.float32)
+    for source in range(n_sources):
+        for node, arc in enumerate(arcs[source]):
+            if arc >= 0:
+                table[node // WIDTH, source, node % WIDTH] = max(weights[arc], IMPOSSIBLE)
+    return table
+
+
+@inline_kernel
+def _cross_hub(now: Array, sources: Array, weights: Array, work: Array, best_only: bool) -> None:
+    """Set the last nodes of ``now``, each in a lane, from the ``sources`` that they share."""
+    top = IMPOSSIBLE
+    for source in sources:
+        top = max(top, now[source])
+    behind = work.ravel()[WIDTH:]
+    for i, source in enumerate(sources):
+        behind[i] = max(now[source] - top, IMPOSSIBLE)
+    for group in range(len(weights)):
+        table, best = weights[group], repeat(IMPOSSIBLE)
+        for i in range(len(sources)):
+            best = maximum(best, load(table, i) + behind[i])
+        if not best_only:
+            total = repeat(0)
+            for i in range(len(sources)):
+                total = total + exp(load(table, i) + behind[i] - best)
+            best = best + log(maximum(total, 1))
+        store(work, 0, best)
+        first = sources[-1] + 1 + group * WIDTH
+        for node in range(first, min(first + WIDTH, len(now))):
+            score = work[0, node - first]
+            now[node] = top + score if score > IMPOSSIBLE / 2 else -np.inf
 
 
 @kernel
@@ -24,34 +87,40 @@ def forward(
     sources: Array,
     weights: Array,
     columns: Array,
+    hub_sources: Array,
+    hub_weights: Array,
     scores: Array,
     starts: Array,
     initial: Array,
     alphas: Array,
     best_only: bool,
 ) -> None:
-    """Fill ``alphas`` with the sum over paths, or with the best path if ``best_only``."""
+    """Fill ``alphas`` with the sum over paths, or with the best path if ``best_only``.
+
+    The nodes after the last of ``hub_sources`` take their arcs from `weigh_hub`.
+    """
+    n_sparse = hub_sources[-1] + 1 if len(hub_sources) else len(columns)
+    work = np.empty((2 + len(hub_sources) // WIDTH, WIDTH), np.float32)
+    rows, kept = alphas.ravel(), np.empty(len(columns))
     for t in range(len(scores)):
-        before, now, score = initial if starts[t] else alphas[t], alphas[t + 1], scores[t]
-        for node, column in enumerate(columns):
-            first, last = offsets[node], offsets[node + 1]
-            best = -np.inf
-            if column < 0:
-                for arc in range(first, last):
-                    best = max(best, now[sources[arc]] + weights[arc])
-            else:
-                for arc in range(first, last):
-                    best = max(best, before[sources[arc]] + weights[arc])
-            if not best_only and best > -np.inf:
-                total = 0.0
-                for arc in range(first, last):
-                    source = now[sources[arc]] if column < 0 else before[sources[arc]]
-                    gap = source + weights[arc] - best
-                    if gap > _LOG_NEGLIGIBLE:
-                        total += np.exp(gap) if gap < 0 else 1.0
-                if total > 1:
-                    best += np.log(total)
-            now[node] = best if column < 0 else best + score[column]
+        for node in range(len(columns) if starts[t] else 0):
+            kept[node], alphas[t, node] = alphas[t, node], initial[node]
+        before, now = np.uint64(t * len(columns)), np.uint64((t + 1) * len(columns))
+        for node in range(n_sparse):
+            column, first, last = columns[node], offsets[node], offsets[node + 1]
+            row = now if column < 0 else before
+            best = rows[row + sources[first]] + weights[first] if first < last else -np.inf
+            arc = first + np.uint32(1)
+            while arc < last:
+                best = _join(best, rows[row + sources[arc]] + weights[arc], best_only)
+                arc += np.uint32(1)
+            rows[now + np.uint64(node)] = (
+                best if column < 0 else best + scores[t, np.uint64(column)]
+            )
+        if len(hub_sources):
+            _cross_hub(alphas[t + 1], hub_sources, hub_weights, work, best_only)
+        for node in range(len(columns) if starts[t] else 0):
+            alphas[t, node] = kept[node]
 
 
 @kernel
@@ -77,6 +146,7 @@ def backward(
     earlier = np.zeros(n_nodes)
     for t in range(len(scores) - 1, -1, -1):
         before, now = initial if starts[t] else alphas[t], alphas[t + 1]
+        total = 0.0
         if starts[t + 1]:
             posterior[:] = 0
             posterior[n_nodes - 1] = now[n_nodes - 1] > -np.inf
@@ -97,8 +167,10 @@ def backward(
                             posterior[source] += share
                         else:
                             earlier[source] += share
+                            total += share
+        scale = 1 / total if total else 0.0  # Rounding must not add up over a long recording.
         for node in range(n_nodes):
-            posterior[node] = earlier[node]
+            posterior[node] = earlier[node] * scale
             earlier[node] = 0
 
 

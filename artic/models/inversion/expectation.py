@@ -50,8 +50,7 @@ def expectation_of(
         path = np.empty((len(static), shapes.shape[1]))
 
         def visit(frames: slice, scores: Scores, occupancy: Array) -> None:
-            terms = scores.streams[0]
-            path[frames] = (terms.terms * np.repeat(occupancy / terms.totals, sizes, 0)).T @ weights
+            path[frames] = (scores.streams[0].shares() * np.repeat(occupancy.T, sizes, 1)) @ weights
 
         batch = Batch(graph, model.front_end.transform(static))
         if forward_backward(model.hmms, batch, visit).log_likelihoods[0] == -np.inf:
