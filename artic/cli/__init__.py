@@ -93,7 +93,7 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     # Work is shared out by artic's own threads. These two lines shorten every start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(100_000)
+    gc.set_threshold(500_000)
     sys.setswitchinterval(2e-4)  # A thread that returns from a kernel should not wait its turn.
     try:
         app(prog_name="artic")

@@ -2,6 +2,7 @@
 
 import os
 import re
+import stat
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -35,12 +36,12 @@ def plain_path(path: Path) -> Path:
 def read_bytes(path: Path, n_bytes: int = -1, *, limit: int = MAX_BYTES) -> bytes:
     """Return a file's content or its first bytes. An empty or oversized file is refused."""
     try:
-        size = path.stat().st_size
-        if path.is_dir():
+        status = path.stat()
+        if stat.S_ISDIR(status.st_mode):
             raise InputError(f"{path} is a folder. Name a file in it.")
-        if not path.is_file():
+        if not stat.S_ISREG(status.st_mode):
             raise InputError(f"{path} is not an ordinary file. Save the data in one.")
-        if size > limit:
+        if (size := status.st_size) > limit:
             raise InputError(
                 f"{path} has {size >> 20} MB; the limit is {limit >> 20} MB. Split the file."
             )
@@ -100,8 +101,9 @@ def atomic(path: Path) -> Iterator[Path]:
         try:
             yield temporary
             temporary.replace(path)
-        finally:
+        except BaseException:
             temporary.unlink(missing_ok=True)
+            raise
     except OSError as error:
         raise ArticError(
             f"{path} cannot be written: {error.strerror or error}. "

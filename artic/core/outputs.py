@@ -9,6 +9,10 @@ from artic.core.corpus import Corpus
 from artic.core.errors import InputError
 from artic.core.files import claim_folder, write_bytes, write_text
 from artic.core.skips import name_some
+from artic.core.workers import SERIAL, Workers
+
+MANY_FILES = 1000
+"""With more, writing is worth starting processes for."""
 
 _LEDGER = ".artic-written"
 _UNFINISHED = ".artic-unfinished"
@@ -61,8 +65,10 @@ def check_unshared(folder: Path, name: str, command: str) -> None:
         )
 
 
-def write_results(folder: Path, files: Mapping[str, str | bytes]) -> None:
-    """Write files by their paths under a folder, each atomically and in the order given."""
+def write_results(
+    folder: Path, files: Mapping[str, str | bytes], workers: Workers = SERIAL
+) -> None:
+    """Write files by their paths under a folder, each atomically."""
     ledger = check_results(folder, files)
     claim_folder(folder)
     contents = {
@@ -74,8 +80,8 @@ def write_results(folder: Path, files: Mapping[str, str | bytes]) -> None:
         ledger[name] = sorted({*ledger.get(name, ()), _digest(data)})
     write_text(folder / _LEDGER, json.dumps(ledger))
     write_text(folder / _UNFINISHED, "")
-    for name, data in contents.items():
-        write_bytes(folder / name, data)
+    workers = workers.in_processes() if len(contents) > MANY_FILES else SERIAL
+    list(workers.map(lambda name: write_bytes(folder / name, contents[name]), contents))
     (folder / _UNFINISHED).unlink()
 
 

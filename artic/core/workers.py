@@ -1,11 +1,11 @@
-"""Threads and progress bars."""
+"""Threads, processes and progress bars."""
 
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from artic.core.cluster import ACTIVE, Cluster
 from artic.core.errors import check_range
+from artic.core.forks import LEAST_ITEMS, can_fork, fork_map
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -42,6 +43,20 @@ class Workers:
     mapper: Callable[..., Iterator[Any]] = map
     cluster: Cluster | None = None
     scratch: Path | None = None
+    jobs: int = 1
+
+    def in_processes(self, wanted: bool = True) -> "Workers":
+        """Return workers for many small jobs that spend much of their time in Python.
+
+        Only the function's result counts, and it must not use torch, which a fork can hang.
+        """
+
+        def mapper(function: Callable[[T], R], items: list[T]) -> Iterator[R]:
+            if (jobs := min(self.jobs, len(items) // LEAST_ITEMS)) > 1 and can_fork():
+                return fork_map(function, items, jobs)
+            return self.mapper(function, items)
+
+        return replace(self, mapper=mapper) if wanted else self
 
     def map(
         self, function: Callable[[T], R], items: Iterable[T], description: str | None = None
@@ -70,6 +85,9 @@ class Workers:
         return progress(results, description, len(items)) if description else results
 
 
+SERIAL = Workers()
+
+
 @contextmanager
 def start_workers(jobs: int | None, scratch: Path | None = None) -> Iterator[Workers]:
     """Start ``jobs`` threads (default: one for each core), and hold BLAS at one thread each."""
@@ -80,6 +98,6 @@ def start_workers(jobs: int | None, scratch: Path | None = None) -> Iterator[Wor
     pool = ThreadPoolExecutor(jobs)
     try:
         with threadpool_limits(1):
-            yield Workers(pool.map if jobs > 1 else map, ACTIVE.get(), scratch)
+            yield Workers(pool.map if jobs > 1 else map, ACTIVE.get(), scratch, jobs)
     finally:
         pool.shutdown(cancel_futures=True)

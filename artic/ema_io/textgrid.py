@@ -19,6 +19,7 @@ _CHRONOLOGICAL = "praat chronological"
 _TOKEN = re.compile(r'"((?:[^"]++|"")*+)"|![^\n]*|(?<![^\s=])([-+]?\.?\d[\d.,eE+-]*+)(?!\S)')
 _SAME_TIME = 1e-9
 _ROUNDING = 0.0011
+_DEEP = "\n" + 12 * " "
 _RawTier = tuple[str, bool, list[Any]]  # Name, whether it holds intervals, and its items.
 
 
@@ -200,18 +201,21 @@ def format_textgrid(
     lines += ["tiers? <exists>", f"size = {len(labels.names)}", "item []:"]
     for number, name in enumerate(labels.names, 1):
         if name in marks:
-            kind, noun, keys = "TextTier", "points", ["number", "mark"]
-            items: list[Any] = _merge_points(marks[name])
+            kind, noun = "TextTier", "points"
+            items = [
+                f"number = {_number(time)}{_DEEP}mark = {_quote(label)}"
+                for time, label in _merge_points(marks[name])
+            ]
         else:
-            kind, noun, keys = "IntervalTier", "intervals", ["xmin", "xmax", "text"]
-            items = list(_without_gaps(name, labels.tiers[name], start, end))
+            kind, noun = "IntervalTier", "intervals"
+            items = [
+                f"xmin = {_number(a)}{_DEEP}xmax = {_number(b)}{_DEEP}text = {_quote(label)}"
+                for a, b, label in _without_gaps(name, labels.tiers[name], start, end)
+            ]
         head = [f'class = "{kind}"', f"name = {_quote(name)}", *span.split("\n")]
         lines += [f"    item [{number}]:", *(f"        {line}" for line in head)]
         lines.append(f"        {noun}: size = {len(items)}")
-        for index, (*numbers, label) in enumerate(items, 1):
-            values = zip(keys, [*map(_number, numbers), _quote(label)], strict=True)
-            lines.append(f"        {noun} [{index}]:")
-            lines += [f"            {key} = {value}" for key, value in values]
+        lines += [f"        {noun} [{index}]:{_DEEP}{item}" for index, item in enumerate(items, 1)]
     return "\n".join(lines) + "\n"
 
 
@@ -232,7 +236,9 @@ def _merge_points(tier: PointTier) -> list[Point]:
     return [Point(time, " ".join(merged[time])) for time in sorted(merged)]
 
 
-def _without_gaps(name: str, tier: Tier, time: float, end: float) -> Iterator[Interval]:
+def _without_gaps(
+    name: str, tier: Tier, time: float, end: float
+) -> Iterator[tuple[float, float, str]]:
     for start, stop, label in tier:
         if stop - start <= _SAME_TIME:
             continue
@@ -242,9 +248,9 @@ def _without_gaps(name: str, tier: Tier, time: float, end: float) -> Iterator[In
                 "which a TextGrid cannot hold. Correct its times."
             )
         if start > time + _SAME_TIME:
-            yield Interval(time, start, "")
+            yield time, start, ""
             time = start
-        yield Interval(time, stop, label)
+        yield time, stop, label
         time = stop
     if end > time + _SAME_TIME:
-        yield Interval(time, end, "")
+        yield time, end, ""

@@ -7,7 +7,7 @@ import numpy as np
 
 from artic.core.arrays import Array
 from artic.core.corpus import Utterance
-from artic.features.mfcc import MFCC_42, with_differences
+from artic.features.mfcc import MFCC_42, MfccSettings, with_differences
 from artic.features.projection import Projection
 from artic.features.reduction import resample
 from artic.features.sources import Source
@@ -51,6 +51,11 @@ class FrontEnd:
     def step(self) -> float:
         """Seconds from one frame to the next."""
         return self.source.step * self.stretch
+
+    @property
+    def is_cepstral(self) -> bool:
+        """Whether the features are MFCCs, which are quick to make and need only the audio."""
+        return isinstance(self.source, MfccSettings)
 
     def extract(self, utterance: Utterance) -> Sound:
         """Read an utterance's audio, and nothing else of it, and compute its static features."""

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from artic.core.arrays import Array, ReadOnlyArrays
-from artic.core.workers import Workers
+from artic.core.workers import SERIAL, Workers
 
 _RIDGE = 0.02
 _BLOCK = 8192
@@ -48,7 +48,7 @@ def fit_projection(
     utterances: Iterable[tuple[Array, Array]],
     n_classes: int,
     dim: int,
-    workers: Workers = Workers(),  # noqa: B008
+    workers: Workers = SERIAL,
 ) -> Projection:
     """Keep the directions of ``start`` that best tell some classes apart.
 

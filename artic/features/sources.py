@@ -11,7 +11,7 @@ from artic.core.arrays import Array
 from artic.core.corpus import Corpus, Utterance
 from artic.core.errors import InputError
 from artic.core.files import PathLike
-from artic.core.workers import Workers
+from artic.core.workers import SERIAL, Workers
 from artic.features.mfcc import MFCC_39, MFCC_42
 from artic.features.projection import Projection
 from artic.features.reduction import read_sample
@@ -43,7 +43,7 @@ def choose_source(
     features: PathLike,
     encoder: str | None = None,
     layers: Sequence[int] | str | None = None,
-    workers: Workers = Workers(),  # noqa: B008
+    workers: Workers = SERIAL,
     *,
     articulatory: bool = False,
 ) -> Source:

@@ -13,14 +13,13 @@ from artic.core.labels import Tier, is_silence
 from artic.core.outputs import check_outside, check_results, check_unshared, write_results
 from artic.core.skips import Skip, count_skips, report_skips
 from artic.core.summaries import Summarised, Summary
-from artic.core.workers import start_workers
+from artic.core.workers import Workers, start_workers
 from artic.ema_io.corpora.reading import CorpusLike, Selection, read_corpus
 from artic.ema_io.tables import format_table
-from artic.ema_io.textgrid import format_textgrid
 from artic.language.lexicon import LexiconLike, read_lexicon
 from artic.models.decoding import phone_decoder
 from artic.models.examples import check_some_left, for_each
-from artic.models.hypotheses import FACTS_FILE
+from artic.models.hypotheses import FACTS_FILE, as_textgrids
 from artic.models.storage import ModelLike, read_model
 from artic.models.transcripts import Aligner, look_up
 
@@ -117,7 +116,8 @@ def align(
         agreement = (forced == free)[speech].mean() if speech.any() else not aligned.omitted
         return Alignment(aligned.words, aligned.phones, duration, float(agreement), aligned.omitted)
 
-    with start_workers(jobs) as workers:
+    with start_workers(jobs) as threads:
+        workers = threads.in_processes(model.front_end.is_cepstral)
         texts, skipped = for_each(Utterance.read_text, corpus, workers, "Reading")
         check_some_left(len(texts), corpus, skipped)
         words, unknown = look_up(texts, lexicon)
@@ -127,23 +127,25 @@ def align(
             for speaker, severity in corpus.speakers.items()
         }
         found, failed = for_each(align_one, corpus.select(words), workers, "Aligning")
-    skipped += unknown + failed
-    check_some_left(len(found), corpus, skipped)
-    skipped += [
-        Skip("transcript words that were not heard", f"{k}: {' '.join(a.omitted)}", len(a.omitted))
-        for k, a in found.items()
-        if a.omitted
-    ]
-    report_skips(skipped)
-    result = Alignments(found, tuple(skipped))
-    if out is not None:
-        files = {
-            f"{name}.TextGrid": format_textgrid({"words": a.words, "phones": a.phones}, a.duration)
-            for name, a in found.items()
-        }
-        files[TABLE_FILE] = format_table(("id", "confidence", "omitted"), result.rows())
-        write_results(Path(out), files)
+        skipped += unknown + failed
+        check_some_left(len(found), corpus, skipped)
+        skipped += [
+            Skip("transcript words that were not heard", f"{k}: {' '.join(lost)}", len(lost))
+            for k, a in found.items()
+            if (lost := a.omitted)
+        ]
+        report_skips(skipped)
+        result = Alignments(found, tuple(skipped))
+        if out is not None:
+            _write(Path(out), result, threads)
     return result
+
+
+def _write(out: Path, result: Alignments, workers: Workers) -> None:
+    items = result.alignments.items()
+    labelled = {k: ({"words": a.words, "phones": a.phones}, a.duration) for k, a in items}
+    table = format_table(("id", "confidence", "omitted"), result.rows())
+    write_results(out, as_textgrids(labelled, workers) | {TABLE_FILE: table}, workers)
 
 
 def _check_folder(out: Path, corpus: Corpus) -> None:

@@ -76,31 +76,36 @@ def decode(
     beam
         For words: how many nats a path may fall behind the best. ``inf`` makes the search exact.
     jobs
-        Threads. By default one for each core.
+        The cores to use. By default all.
     """
     model, corpus = read_model(model), read_corpus(corpus, only=only)
     check_decoding_folder(out, corpus)
-    decoder: Decoder
-    lost: tuple[Skip, ...]
     if lexicon is None and lm is None and grammar is None:
         if beam is not None:
             raise InputError("A beam applies to words. Give --lm or --grammar, or leave it out.")
         decoder = phone_decoder(model, choose_search(model, loop, weight, penalty))
-        unit, lost = "phones", ()
-    else:
-        from artic.models.words.task import choose_word_search, word_decoder
+        with start_workers(jobs) as workers:
+            return _deliver(decode_corpus(model, corpus, decoder, "phones", workers), out, workers)
 
-        if loop is not None:
-            raise InputError("A loop applies to phones. Leave it out when decoding words.")
-        search = choose_word_search(model, weight=weight, penalty=penalty, beam=beam)
-        decoder = words = word_decoder(model, lexicon, lm, grammar, search)
-        unit, lost = "words", words.skipped
-    with start_workers(jobs) as workers:
-        decoding = decode_corpus(model, corpus, decoder, unit, workers)
-    decoding = replace(decoding, skipped=(*lost, *decoding.skipped))
+    from artic.models.resuming import Remembering, scratch_for
+    from artic.models.words.task import choose_word_search, word_decoder
+
+    if loop is not None:
+        raise InputError("A loop applies to phones. Leave it out when decoding words.")
+    search = choose_word_search(model, weight=weight, penalty=penalty, beam=beam)
+    words = word_decoder(model, lexicon, lm, grammar, search)
+    with start_workers(jobs) as workers, scratch_for(None if workers.cluster else out) as scratch:
+        decoder = Remembering(words, scratch) if scratch else words
+        decoding = decode_corpus(model, corpus, decoder, "words", workers)
+        return _deliver(
+            replace(decoding, skipped=(*words.skipped, *decoding.skipped)), out, workers
+        )
+
+
+def _deliver(decoding: Decoding, out: PathLike | None, workers: Workers) -> Decoding:
     report_skips(decoding.skipped)
     if out is not None:
-        write_decoding(out, decoding)
+        write_decoding(out, decoding, workers)
     return decoding
 
 
@@ -144,7 +149,10 @@ def decode_corpus(
 
         quiet = find_quiet(corpus, workers)
     spoken = replace(corpus, utterances=tuple(u for u in corpus if u.id not in quiet))
-    heard, skipped = _hear(first_pass(model, spoken, decoder, workers), spoken, decoder, workers)
+    versions = first_pass(model, spoken, decoder, workers)
+    is_light = unit == "phones" and model.front_end.is_cepstral
+    heard, takes, skipped = _hear(versions, spoken, decoder, workers.in_processes(is_light))
+    takes |= {name: identify(corpus[name], silence.duration) for name, silence in quiet.items()}
     heard = dict(sorted((heard | quiet).items()))
     skipped += (Skip("recordings without speech (given no words)", name) for name in quiet)
     check_some_left(len(heard), corpus, skipped)
@@ -154,7 +162,7 @@ def decode_corpus(
         unit=unit,
         step=model.front_end.step,
         failed=tuple(u.id for u in corpus if u.id not in heard and u.audio),
-        trained_on=tuple(k for k, h in heard.items() if identify(corpus[k], h.duration) in known),
+        trained_on=tuple(name for name in heard if takes[name] in known),
         training_prompts=model.record.prompts,
         skipped=tuple(skipped),
         phones=model.phones,
@@ -170,7 +178,7 @@ def first_pass(
         from artic.models.adapt.first_pass import refine
 
         spoken = corpus.select(u.id for u in corpus if u.speaker == name)
-        heard, _ = _hear(versions, spoken, decoder, workers, f"Getting to know {name}")
+        heard, _, _ = _hear(versions, spoken, decoder, workers, f"Getting to know {name}")
         versions[name] = refine(versions[name], spoken, heard, workers)
     return versions
 
@@ -181,8 +189,10 @@ def _hear(
     decoder: Decoder,
     workers: Workers,
     description: str = "Decoding",
-) -> tuple[dict[str, Hypothesis], list[Skip]]:
-    def hear(utterance: Utterance) -> Hypothesis:
+) -> tuple[dict[str, Hypothesis], dict[str, str], list[Skip]]:
+    """Return each utterance's hypothesis and `identify`'s digest, and what was skipped."""
+
+    def hear(utterance: Utterance) -> tuple[Hypothesis, str]:
         own = versions[utterance.speaker]
         static, duration = own.front_end.extract(utterance)
         if (hypothesis := decoder(own.front_end.transform(static), duration, own)) is None:
@@ -190,8 +200,9 @@ def _hear(
                 f"{utterance.id} lasts {duration:.3f} s, too short for anything that may be said. "
                 "Check the recording."
             )
-        return hypothesis
+        return hypothesis, identify(utterance, duration)
 
-    return for_each(
+    found, skipped = for_each(
         hear, corpus, workers, description, "utterances that cannot be decoded", spread=True
     )
+    return {k: v[0] for k, v in found.items()}, {k: v[1] for k, v in found.items()}, skipped

@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -15,7 +15,6 @@ from artic.core.labels import Tier
 from artic.core.skips import Skip, describe_skips
 from artic.core.workers import Workers
 from artic.features.front_end import FrontEnd
-from artic.features.mfcc import MfccSettings
 from artic.features.movement import Movement, MovementOnDisk, read_movement
 from artic.language.words import fingerprint
 
@@ -26,7 +25,10 @@ _FLAT = 1e-3  # Cepstra of digital silence differ by rounding alone.
 
 @dataclass(frozen=True, eq=False)
 class Example:
-    """An utterance's (time, static) features, and whatever else is known of it."""
+    """An utterance's (time, static) features, and whatever else is known of it.
+
+    ``take`` is the digest of `identify`, where that was made as the audio was read.
+    """
 
     utterance: Utterance
     static: Array = field(repr=False)
@@ -34,6 +36,7 @@ class Example:
     phones: Tier | None = field(default=None, repr=False)
     text: str | None = None
     movement: Movement | MovementOnDisk | None = field(default=None, repr=False)
+    take: str | None = field(default=None, repr=False)
 
 
 def identify(utterance: Utterance, duration: float) -> str:
@@ -86,9 +89,8 @@ def read_examples(
     """
     paths = {utterance.audio.path for utterance in corpus if utterance.audio}
     is_large = sum(path.stat().st_size for path in paths if path.is_file()) > _LARGE_BYTES
-    is_cepstral = isinstance(front_end.source, MfccSettings)
 
-    def read(utterance: Utterance) -> Example:
+    def read(utterance: Utterance) -> dict[str, Any]:
         phones = utterance.read_phones() if use_labels and utterance.labels else None
         if phones is None and utterance.transcript is None:
             labels = "phone labels (.lab, .phn, .TextGrid) and no " if use_labels else ""
@@ -103,18 +105,19 @@ def read_examples(
                 raise
             text = None  # Beside labels, the text only tells which prompts were seen.
         static, duration = front_end.extract(utterance)
-        if is_cepstral and len(static) > 1 and np.ptp(static, axis=0).max() < _FLAT:
+        if front_end.is_cepstral and len(static) > 1 and np.ptp(static, axis=0).max() < _FLAT:
             raise InputError(
                 f"{utterance.id} holds no sound. If the microphone is on another channel, "
                 "name that channel in session.toml."
             )
         if is_large:
             static = np.clip(static, -6e4, 6e4).astype(np.float16)
-        return Example(utterance, static, duration, phones, text)
+        take = identify(utterance, duration)
+        return dict(static=static, duration=duration, phones=phones, text=text, take=take)
 
-    examples, skipped = for_each(read, corpus, workers, "Reading")
-    check_some_left(len(examples), corpus, skipped)
-    return list(examples.values()), [*corpus.skipped, *skipped]
+    found, skipped = for_each(read, corpus, workers.in_processes(front_end.is_cepstral), "Reading")
+    check_some_left(len(found), corpus, skipped)
+    return [Example(corpus[k], **own) for k, own in found.items()], [*corpus.skipped, *skipped]
 
 
 def add_movement(

@@ -8,9 +8,16 @@ from pathlib import Path
 from artic.core.corpus import Corpus
 from artic.core.files import PathLike
 from artic.core.labels import Tier
-from artic.core.outputs import check_outside, check_results, check_unshared, write_results
+from artic.core.outputs import (
+    MANY_FILES,
+    check_outside,
+    check_results,
+    check_unshared,
+    write_results,
+)
 from artic.core.skips import Skip, count_skips
 from artic.core.summaries import Summarised, Summary
+from artic.core.workers import SERIAL, Workers
 from artic.ema_io.textgrid import format_textgrid
 
 TOKENS_FILE = "hypotheses.txt"
@@ -73,7 +80,17 @@ def check_decoding_folder(folder: PathLike | None, corpus: Corpus) -> None:
         )
 
 
-def write_decoding(folder: PathLike, decoding: Decoding) -> None:
+def as_textgrids(
+    labelled: Mapping[str, tuple[Mapping[str, Tier], float]], workers: Workers
+) -> dict[str, str]:
+    """Return the file name and the text for each utterance id's tiers and duration."""
+    texts = workers.in_processes(len(labelled) > MANY_FILES).map(
+        lambda own: format_textgrid(*own), labelled.values()
+    )
+    return {f"{name}.TextGrid": text for name, text in zip(labelled, texts, strict=True)}
+
+
+def write_decoding(folder: PathLike, decoding: Decoding, workers: Workers = SERIAL) -> None:
     """Write ``hypotheses.txt``, ``decoding.json`` and a TextGrid for each utterance."""
     items = decoding.hypotheses.items()
     facts = {
@@ -87,7 +104,7 @@ def write_decoding(folder: PathLike, decoding: Decoding) -> None:
         "trained_on": decoding.trained_on,
         "training_prompts": decoding.training_prompts,
     }
-    files = {f"{name}.TextGrid": format_textgrid(h.tiers, h.duration) for name, h in items}
+    files = as_textgrids({name: (h.tiers, h.duration) for name, h in items}, workers)
     files[FACTS_FILE] = json.dumps(facts, indent=1)
     files[TOKENS_FILE] = "".join(" ".join([name, *h.tokens]) + "\n" for name, h in items)
-    write_results(Path(folder), files)
+    write_results(Path(folder), files, workers)

@@ -11,7 +11,7 @@ from artic.core.arrays import Array, ReadOnlyArrays, offsets_of, ranges
 from artic.core.errors import InputError
 from artic.core.frames import frame_at
 from artic.core.skips import Skip, describe_skips
-from artic.core.workers import Workers
+from artic.core.workers import SERIAL, Workers
 from artic.features.front_end import FrontEnd
 from artic.language.phone_graph import phone_sequence
 from artic.models.engine.graph import Graph, compile_graph
@@ -158,7 +158,7 @@ def model_segments(
 def stack_frames(
     examples: Sequence[Example],
     front_end: FrontEnd,
-    workers: Workers = Workers(),  # noqa: B008
+    workers: Workers = SERIAL,
 ) -> Array:
     """Return (time, dim) the frames of all examples, one after another, in their precision."""
     offsets = offsets_of([len(example.static) for example in examples])

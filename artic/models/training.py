@@ -12,7 +12,6 @@ from artic.core.skips import Skip, report_skips
 from artic.core.workers import Workers, start_workers
 from artic.ema_io.corpora.reading import CorpusLike, Selection, read_corpus
 from artic.features.front_end import FrontEnd
-from artic.features.mfcc import MfccSettings
 from artic.features.sources import choose_source
 from artic.language.lexicon import Lexicon, LexiconLike, read_lexicon
 from artic.language.words import fingerprint
@@ -82,7 +81,7 @@ def train(
     recipe
         "best", or "paper" for the published method.
     jobs
-        Threads. By default one for each core. The model does not depend on it.
+        The cores to use. By default all. The model does not depend on it.
     **options
         Changes to the recipe: any field of `artic.models.recipe.Recipe`.
     """
@@ -131,7 +130,7 @@ def _label(
     workers: Workers,
 ) -> tuple[list[Example], list[Skip]]:
     """Align transcripts, always with MFCCs: on an encoder's features a flat start goes astray."""
-    if isinstance(front_end.source, MfccSettings):
+    if front_end.is_cepstral:
         return label_from_transcripts(examples, lexicon, front_end, workers, recipe.silence_states)
     plain = FrontEnd(choose_source(corpus, "mfcc"))
     sounds, skipped = for_each(plain.extract, (e.utterance for e in examples), workers, "Reading")
@@ -167,11 +166,12 @@ def fit_model(data: TrainingData, recipe: Recipe, workers: Workers) -> AcousticM
 
 def with_examples(record: TrainingRecord, examples: Sequence[Example]) -> TrainingRecord:
     """Return a record that also names these examples as seen."""
+    takes = (e.take or identify(e.utterance, e.duration) for e in examples)
     return replace(
         record,
         speakers=tuple(sorted({*record.speakers, *(e.utterance.speaker for e in examples)})),
         seconds=record.seconds + sum(example.duration for example in examples),
-        utterances=(*record.utterances, *(identify(e.utterance, e.duration) for e in examples)),
+        utterances=(*record.utterances, *takes),
         prompts=tuple(
             sorted({*record.prompts, *(fingerprint(e.text) for e in examples if e.text)})
         ),

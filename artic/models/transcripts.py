@@ -1,7 +1,7 @@
 """Transcripts as graphs of a model's phones."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -98,26 +98,29 @@ class Aligner:
 
 def label_examples(
     aligner: Aligner,
-    examples: Iterable[Example],
+    examples: Sequence[Example],
     words: Mapping[str, Sequence[str]],
     workers: Workers,
 ) -> tuple[list[Example], list[Skip]]:
     """Give phones to the examples whose ids are in ``words``. Other examples pass through."""
 
-    def label(example: Example) -> tuple[Example | None, Skip | None]:
-        if (name := example.utterance.id) not in words:
-            return example, None
-        frames = aligner.model.front_end.transform(example.static)
+    def label(example: Example) -> tuple[Tier, tuple[str, ...]] | Skip:
+        name, frames = example.utterance.id, aligner.model.front_end.transform(example.static)
         try:
             aligned = aligner.align(name, words[name], frames, example.duration)
         except InputError as error:
-            return None, Skip("utterances that cannot be aligned", str(error))
-        omitted = Skip(
-            "transcript words that were not heard",
-            f"{name}: {name_some(aligned.omitted)}",
-            len(aligned.omitted),
-        )
-        return replace(example, phones=aligned.phones), omitted if aligned.omitted else None
+            return Skip("utterances that cannot be aligned", str(error))
+        return aligned.phones, aligned.omitted
 
-    results = list(workers.map(label, examples, "Aligning"))
-    return [e for e, _ in results if e], [skip for _, skip in results if skip]
+    wanted = [example for example in examples if example.utterance.id in words]
+    results = dict(zip(wanted, workers.in_processes().map(label, wanted, "Aligning"), strict=True))
+    labelled, skipped = [], []
+    for example in examples:
+        if isinstance(result := results.get(example), Skip):
+            skipped.append(result)
+            continue
+        labelled.append(replace(example, phones=result[0]) if result else example)
+        if result and (omitted := result[1]):
+            detail = f"{example.utterance.id}: {name_some(omitted)}"
+            skipped.append(Skip("transcript words that were not heard", detail, len(omitted)))
+    return labelled, skipped

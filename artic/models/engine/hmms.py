@@ -1,11 +1,12 @@
 """Phone models as the engine sees them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 
 import numpy as np
 
 from artic.core.arrays import Array, ReadOnlyArrays, log, offsets_of
+from artic.core.scratch import digest_of
 from artic.models.engine.emissions import Emissions
 from artic.models.engine.scorer import Scorer
 
@@ -121,6 +122,13 @@ class Hmms(ReadOnlyArrays):
     def scorer(self) -> Scorer:
         """The emissions, ready to score."""
         return Scorer(self.emissions)
+
+    @cached_property
+    def digest(self) -> str:
+        """Differs for models that differ."""
+        streams = self.emissions.streams
+        parameters = (getattr(stream, part.name) for stream in streams for part in fields(stream))
+        return digest_of(self.sizes, self.log_transitions, self.tying, *parameters)
 
     def by_phone(self, values: Array) -> list[Array]:
         """Return a value for each transition as one matrix for each phone."""

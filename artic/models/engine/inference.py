@@ -4,7 +4,6 @@ Long input goes block by block. Where keeping every block would take too much me
 scores at its start are kept, and the block is computed again on the way back.
 """
 
-import hashlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, fields
 from functools import cached_property
@@ -13,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from artic.core.arrays import Array, read_only
+from artic.core.scratch import digest_of
 from artic.models.engine import trellis_kernels as kernels
 from artic.models.engine.graph import Graph
 from artic.models.engine.hmms import Hmms
@@ -44,14 +44,10 @@ class Batch:
     codes: Array | None = field(default=None, repr=False)
 
     @cached_property
-    def digest(self) -> bytes:
+    def digest(self) -> str:
         """Differs for batches that differ."""
-        digest = hashlib.sha256()
         graph = (getattr(self.graph, part.name) for part in fields(Graph))
-        for values in (self.frames[:], self.lengths, self.codes, *graph):
-            is_array = isinstance(values, np.ndarray)
-            digest.update(np.ascontiguousarray(values).data if is_array else repr(values).encode())
-        return digest.digest()
+        return digest_of(self.frames[:], self.lengths, self.codes, *graph)
 
 
 class Posteriors(NamedTuple):

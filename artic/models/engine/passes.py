@@ -1,40 +1,29 @@
 """The statistics of slow passes, kept on disk so that a stopped training resumes.
 
-Training is deterministic, so a second run asks for the same passes again. Each is stored under a
-digest of the parameters and the data that it was computed from, and so is never stale.
+Training is deterministic, so a second run asks for the same passes again.
 """
 
-import hashlib
-import logging
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from zipfile import BadZipFile
 
 import numpy as np
 
-import artic
 from artic.core.files import PathLike, atomic
+from artic.core.scratch import digest_of, scratch_in
 from artic.models.engine.hmms import Hmms
 from artic.models.engine.inference import Batch
 from artic.models.engine.statistics import Statistics
 
 SLOW_SECONDS = 2.0
+_SUFFIX = ".pass.npz"
 
 
-@contextmanager
-def scratch_for(out: PathLike | None) -> Iterator[Path | None]:
-    """Yield the folder for the passes of the model file ``out``, and clear it after success."""
-    folder = None if out is None else Path(f"{out}.passes")
-    if folder and any(folder.glob("*.pass.npz")):
-        logging.getLogger("artic").info("Resuming from %s, as far as the job is the same.", folder)
-    yield folder
-    if folder:
-        for path in folder.glob("*.pass.npz"):
-            path.unlink()
-        with suppress(OSError):
-            folder.rmdir()
+def scratch_for(out: PathLike | None) -> AbstractContextManager[Path | None]:
+    """Return the place for the passes of the model file ``out``."""
+    return scratch_in(None if out is None else Path(f"{out}.passes"), _SUFFIX)
 
 
 def remembered(
@@ -69,13 +58,4 @@ def remembered(
 
 
 def _name(hmms: Hmms, batches: Sequence[Batch]) -> str:
-    arrays = [hmms.log_transitions]
-    for stream in hmms.emissions.streams:
-        arrays += [stream.sizes, stream.weights, stream.means, stream.variances]
-        arrays += [] if stream.code_components is None else [stream.code_rows, stream.code_shares]
-    digest = hashlib.sha256(artic.__version__.encode())
-    for values in arrays:
-        digest.update(np.ascontiguousarray(values).data)
-    for batch in batches:
-        digest.update(batch.digest)
-    return f"{digest.hexdigest()[:32]}.pass.npz"
+    return digest_of(hmms.digest, *(batch.digest for batch in batches)) + _SUFFIX
