@@ -157,3 +157,24 @@ def test_a_stopped_decoding_is_never_scored_as_a_whole_one(trained, simulated, e
     expected = artic.score(simulated, artic.decode(earlier, simulated, out))
     assert artic.score(simulated, out).frame_accuracy == expected.frame_accuracy
     assert json.loads((out / "decoding.json").read_text())["failed"] == []
+
+
+@pytest.mark.parametrize("number", SIGNALS)
+def test_a_stopped_word_decoding_resumes_unless_the_search_changed(
+    simulated, earlier, tmp_path, number
+):
+    out, lexicon = tmp_path / "out", simulated.root / "lexicon.txt"
+    decode = ["decode", earlier, simulated.root, "--lexicon", lexicon, "--out", out, "--jobs", 1]
+    counting = """
+        from artic.models.words.decoder import WordDecoder
+        real = WordDecoder.find
+        WordDecoder.find = lambda *arguments: print("searched") or real(*arguments)
+    """
+    for change, n_kept in (["--penalty", 300], 0), ([], 20):
+        stop = stop_at("artic.models.resuming", "write_text", 20, number)
+        assert run_with(stop, *decode, *change).returncode
+        resumed = run_with(counting, *decode)
+        assert resumed.stdout.count("searched") == len(simulated) - n_kept
+    artic.decode(earlier, simulated, whole := tmp_path / "whole", lexicon=lexicon)
+    assert [p.read_bytes() for p in visible(out)] == [p.read_bytes() for p in visible(whole)]
+    assert not (out / ".artic-heard").exists()

@@ -13,9 +13,6 @@ from typing import Any
 
 from artic.core.errors import ArticError
 
-LEAST_ITEMS = 32
-"""A process is worth starting for so many items."""
-
 _MOST_AT_ONCE = 32
 _job: list[Any] = []
 

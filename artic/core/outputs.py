@@ -11,9 +11,7 @@ from artic.core.files import claim_folder, write_bytes, write_text
 from artic.core.skips import name_some
 from artic.core.workers import SERIAL, Workers
 
-MANY_FILES = 1000
-"""With more, writing is worth starting processes for."""
-
+FILES_PER_PROCESS = 500
 _LEDGER = ".artic-written"
 _UNFINISHED = ".artic-unfinished"
 
@@ -80,8 +78,11 @@ def write_results(
         ledger[name] = sorted({*ledger.get(name, ()), _digest(data)})
     write_text(folder / _LEDGER, json.dumps(ledger))
     write_text(folder / _UNFINISHED, "")
-    workers = workers.in_processes() if len(contents) > MANY_FILES else SERIAL
-    list(workers.map(lambda name: write_bytes(folder / name, contents[name]), contents))
+    list(
+        workers.in_processes(least=FILES_PER_PROCESS).map(
+            lambda name: write_bytes(folder / name, contents[name]), contents
+        )
+    )
     (folder / _UNFINISHED).unlink()
 
 

@@ -2,10 +2,12 @@
 
 import os
 import sys
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
@@ -13,7 +15,7 @@ from threadpoolctl import threadpool_limits
 
 from artic.core.cluster import ACTIVE, Cluster
 from artic.core.errors import check_range
-from artic.core.forks import LEAST_ITEMS, can_fork, fork_map
+from artic.core.forks import can_fork, fork_map
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -26,6 +28,25 @@ def progress(items: Iterable[T], description: str, total: int | None = None) -> 
     from tqdm.auto import tqdm
 
     return tqdm(items, description, total, leave=False, unit="")
+
+
+def in_groups(
+    items: Iterable[T], size_of: Callable[[T], int], size: int
+) -> Iterator[tuple[T, ...]]:
+    """Yield runs of items that each reach a size, except the last.
+
+    >>> list(in_groups(["ab", "c", "def", "g"], len, 3))
+    [('ab', 'c'), ('def',), ('g',)]
+    """
+    group: list[T] = []
+    total = 0
+    for item in items:
+        group.append(item)
+        if (total := total + size_of(item)) >= size:
+            yield tuple(group)
+            group, total = [], 0
+    if group:
+        yield tuple(group)
 
 
 @dataclass(frozen=True)
@@ -45,14 +66,15 @@ class Workers:
     scratch: Path | None = None
     jobs: int = 1
 
-    def in_processes(self, wanted: bool = True) -> "Workers":
+    def in_processes(self, wanted: bool = True, *, least: int = 32) -> "Workers":
         """Return workers for many small jobs that spend much of their time in Python.
 
         Only the function's result counts, and it must not use torch, which a fork can hang.
+        A process is started for every ``least`` items, up to one for each job.
         """
 
         def mapper(function: Callable[[T], R], items: list[T]) -> Iterator[R]:
-            if (jobs := min(self.jobs, len(items) // LEAST_ITEMS)) > 1 and can_fork():
+            if (jobs := min(self.jobs, len(items) // least)) > 1 and can_fork():
                 return fork_map(function, items, jobs)
             return self.mapper(function, items)
 
@@ -98,6 +120,24 @@ def start_workers(jobs: int | None, scratch: Path | None = None) -> Iterator[Wor
     pool = ThreadPoolExecutor(jobs)
     try:
         with threadpool_limits(1):
-            yield Workers(pool.map if jobs > 1 else map, ACTIVE.get(), scratch, jobs)
+            yield Workers(
+                partial(_map_ahead, pool, 16 * jobs) if jobs > 1 else map,
+                ACTIVE.get(),
+                scratch,
+                jobs,
+            )
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _map_ahead(
+    pool: ThreadPoolExecutor, n_ahead: int, function: Callable[[T], R], items: Iterable[T]
+) -> Iterator[R]:
+    """As ``pool.map``, but results cannot pile up in memory faster than they are used."""
+    waiting: deque[Future[R]] = deque()
+    for item in items:
+        waiting.append(pool.submit(function, item))
+        if len(waiting) > n_ahead:
+            yield waiting.popleft().result()
+    while waiting:
+        yield waiting.popleft().result()

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from artic.core.arrays import Array, ReadOnlyArrays
+from artic.core.workers import SERIAL, Workers
 
 HIDDEN = -1
 
@@ -80,12 +81,21 @@ class Codebook:
         )
 
 
+def measure_positions(values: Array) -> Array:
+    """Return (3, column) the count, sum and squares of the positions in (time, 3, column)."""
+    positions = values[:, 0].astype(float)
+    return np.nansum([np.isfinite(positions), positions, positions**2], axis=1)
+
+
 def fit_normaliser(values: Iterable[Array], speakers: Sequence[str]) -> Normaliser:
     """Measure each speaker from their utterances' (time, 3, column) values."""
+    return pool_normaliser(map(measure_positions, values), speakers)
+
+
+def pool_normaliser(measures: Iterable[Array], speakers: Sequence[str]) -> Normaliser:
+    """As `fit_normaliser`, from each utterance's `measure_positions`."""
     moments: dict[str, Array] = {}
-    for own, speaker in zip(values, speakers, strict=True):
-        positions = own[:, 0].astype(float)
-        sums = np.nansum([np.isfinite(positions), positions, positions**2], axis=1)
+    for sums, speaker in zip(measures, speakers, strict=True):
         moments[speaker] = moments.get(speaker, 0) + sums
     counts, sums, squares = np.stack(list(moments.values()), axis=1)
     means, squares = sums / np.maximum(counts, 1), squares / np.maximum(counts, 1)
@@ -93,7 +103,11 @@ def fit_normaliser(values: Iterable[Array], speakers: Sequence[str]) -> Normalis
 
 
 def fit_quantisers(
-    values: Iterable[Array], sizes: Array, n_components: int | None, seed: int
+    values: Iterable[Array],
+    sizes: Array,
+    n_components: int | None,
+    seed: int,
+    workers: Workers = SERIAL,
 ) -> tuple[Quantiser, ...]:
     """Fit a quantiser to each phone's (time, column) values, leaving out rows with gaps.
 
@@ -106,15 +120,19 @@ def fit_quantisers(
     """
     from sklearn.cluster import KMeans
 
-    quantisers = []
-    with threadpool_limits(1):
-        for rows, size in zip(values, sizes, strict=True):
-            rows = rows[~np.isnan(rows).any(axis=1)].astype(float)
-            rows = rows if len(rows) else np.zeros((1, rows.shape[1]))
-            centred = rows - (mean := rows.mean(axis=0))
-            basis = np.linalg.eigh(centred.T @ centred).eigenvectors[:, ::-1][:, :n_components]
-            scores = centred @ basis
-            size = min(size, len(np.unique(scores[:, 0].round(6))))
+    libraries = ThreadpoolController()
+
+    def fit(phone: tuple[Array, int]) -> Quantiser:
+        rows, size = phone
+        rows = rows[~np.isnan(rows).any(axis=1)].astype(float)
+        rows = rows if len(rows) else np.zeros((1, rows.shape[1]))
+        centred = rows - (mean := rows.mean(axis=0))
+        basis = np.linalg.eigh(centred.T @ centred).eigenvectors[:, ::-1][:, :n_components]
+        scores = centred @ basis
+        size = min(size, len(np.unique(scores[:, 0].round(6))))
+        with libraries.limit(limits=1, user_api="openmp"):  # Each thread has its own limit.
             clusters = KMeans(size, n_init=1, max_iter=30, tol=1e-3, random_state=seed).fit(scores)
-            quantisers.append(Quantiser(mean, basis, clusters.cluster_centers_))
-    return tuple(quantisers)
+        return Quantiser(mean, basis, clusters.cluster_centers_)
+
+    with libraries.limit(limits=1):
+        return tuple(workers.map(fit, zip(values, sizes, strict=True)))

@@ -1,5 +1,6 @@
 """From an utterance's sound to the frames that a model scores."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -66,11 +67,15 @@ class FrontEnd:
 
     def transform(self, static: Array) -> Array:
         """Return (time, dim) the frames to score."""
-        static = static.astype(np.float32, copy=False)
+        return self.transform_each([static])
+
+    def transform_each(self, statics: Sequence[Array]) -> Array:
+        """Return the frames of several utterances, one after another."""
         if self.projection:
-            frames = self.projection.apply(static)
+            frames = self.projection.apply_to_each(statics)
         else:
-            frames = with_differences(static[:, :_MOST_PLAIN])
+            plain = (static[:, :_MOST_PLAIN].astype(np.float32) for static in statics)
+            frames = np.concatenate([with_differences(static) for static in plain])
         return frames if self.warp is None else apply_warp(frames, self.warp)
 
     def describe(self) -> str:

@@ -1,18 +1,16 @@
 """Linear discriminant analysis of each frame together with its neighbours."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from artic.core.arrays import Array, ReadOnlyArrays
-from artic.core.workers import SERIAL, Workers
+from artic.core.arrays import Array, ReadOnlyArrays, offsets_of, ranges
+from artic.core.workers import SERIAL, Workers, in_groups
 
 _RIDGE = 0.02
-_BLOCK = 8192
-_AT_ONCE = 32
+_BLOCK = 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,14 +22,21 @@ class Projection(ReadOnlyArrays):
 
     def apply(self, static: Array) -> Array:
         """Return (time, dim) the projection of (time, static) frames. The end frames repeat."""
-        ends = np.clip(np.arange(-self.context, len(static) + self.context), 0, len(static) - 1)
-        windows = sliding_window_view(
-            static[ends].ravel().astype(np.float32, copy=False), len(self.matrix)
-        )[:: static.shape[1]]
-        frames = np.empty((len(static), self.matrix.shape[1]), np.float32)
-        for start in range(0, len(static), _BLOCK):
+        return self.apply_to_each([static])
+
+    def apply_to_each(self, statics: Sequence[Array]) -> Array:
+        """Return the projections of several utterances, one after another."""
+        lengths, margin = np.array([len(static) for static in statics]), self.context
+        parts = (
+            part for s in statics for part in (s[:1].repeat(margin, 0), s, s[-1:].repeat(margin, 0))
+        )
+        padded = np.concatenate(list(parts), dtype=np.float32)
+        windows = sliding_window_view(padded.ravel(), len(self.matrix))[:: padded.shape[1]]
+        rows = ranges(offsets_of(lengths + 2 * margin)[:-1], lengths)
+        frames = np.empty((len(rows), self.matrix.shape[1]), np.float32)
+        for start in range(0, len(rows), _BLOCK):
             block = slice(start, start + _BLOCK)
-            np.matmul(np.ascontiguousarray(windows[block]), self.matrix, out=frames[block])
+            np.matmul(windows[rows[block]], self.matrix, out=frames[block])
         return frames
 
 
@@ -62,24 +67,19 @@ def fit_projection(
     size = start.matrix.shape[1]
     scatter, sums, counts = np.zeros((size, size)), np.zeros((n_classes, size)), np.zeros(n_classes)
 
-    def measure(utterance: tuple[Array, Array]) -> tuple[Array, Array, Array, Array] | None:
-        static, classes = utterance
-        frames, classes = start.apply(static)[classes >= 0], classes[classes >= 0]
-        if not len(runs := np.flatnonzero(np.diff(classes, prepend=-1))):
-            return None
-        return (
-            frames.T @ frames,
-            classes[runs],
-            np.add.reduceat(frames, runs).astype(float),
-            classes,
-        )
+    def measure(some: Sequence[tuple[Array, Array]]) -> tuple[Array, Array, Array, Array]:
+        classes = np.concatenate([own for _, own in some])
+        order = np.argsort(classes, kind="stable")[np.count_nonzero(classes < 0) :]
+        frames, classes = start.apply_to_each([static for static, _ in some])[order], classes[order]
+        firsts = np.flatnonzero(np.diff(classes, prepend=-1))
+        sizes = np.diff(firsts, append=len(classes))
+        return frames.T @ frames, classes[firsts], np.add.reduceat(frames, firsts), sizes
 
-    utterances = iter(utterances)
-    while some := list(islice(utterances, _AT_ONCE)):
-        for squares, run_classes, run_sums, classes in filter(None, workers.map(measure, some)):
-            scatter += squares
-            np.add.at(sums, run_classes, run_sums)
-            counts += np.bincount(classes, minlength=n_classes)
+    groups = in_groups(utterances, lambda utterance: len(utterance[0]), _BLOCK)
+    for squares, seen, own_sums, sizes in workers.map(measure, groups):
+        scatter += squares
+        sums[seen] += own_sums
+        counts[seen] += sizes
     explained = sums.T @ (sums / np.maximum(counts, 1)[:, None]) / counts.sum()
     mean = sums.sum(axis=0) / counts.sum()
     within, between = scatter / counts.sum() - explained, explained - np.outer(mean, mean)

@@ -125,16 +125,19 @@ def add_movement(
 ) -> tuple[list[Example], list[Skip]]:
     """Read the articulation. An example that has none is kept, for its sound."""
     durations = {example.utterance.id: example.duration for example in examples}
+    is_large = examples[0].static.dtype == np.float16
 
-    def read(utterance: Utterance) -> Movement | MovementOnDisk:
-        movement = (again := partial(read_movement, utterance, durations[utterance.id], step))()
-        is_large = examples[0].static.dtype == np.float16
-        return MovementOnDisk(movement.count_frames(), again) if is_large else movement
+    def reader(utterance: Utterance) -> Callable[[], Movement]:
+        return partial(read_movement, utterance, durations[utterance.id], step)
+
+    def read(utterance: Utterance) -> Movement | dict[str, int]:
+        movement = reader(utterance)()
+        return movement.count_frames() if is_large else movement
 
     movements, skipped = for_each(
         read,
         [example.utterance for example in examples],
-        workers,
+        workers.in_processes(),
         "Reading articulation",
         "articulation that cannot be used (the audio is kept)",
     )
@@ -143,4 +146,10 @@ def add_movement(
             "A DBN is trained on articulation, and no utterance has any that can be used. "
             f"Add it, or train the model hmm.\n{describe_skips(skipped)}"
         )
-    return [replace(e, movement=movements.get(e.utterance.id)) for e in examples], skipped
+
+    def complete(example: Example) -> Example:
+        if isinstance(found := movements.get(example.utterance.id), dict):
+            return replace(example, movement=MovementOnDisk(found, reader(example.utterance)))
+        return replace(example, movement=found)
+
+    return list(map(complete, examples)), skipped

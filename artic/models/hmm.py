@@ -98,7 +98,7 @@ def start_model(
         )
     frames = stack_frames(examples, front_end, trainer.workers)
     hmms = flat_hmms([topologies[index] for index in kept], frames)
-    batches = segment_batches(segments, frames, hmms)
+    batches = segment_batches(segments, frames, hmms, trainer.workers)
     note = f"Widened segments shorter than their phone's model: {n_widened}"
     model = AcousticModel(
         kind="hmm",

@@ -9,7 +9,7 @@ from artic.core.corpus import Corpus
 from artic.core.files import PathLike
 from artic.core.labels import Tier
 from artic.core.outputs import (
-    MANY_FILES,
+    FILES_PER_PROCESS,
     check_outside,
     check_results,
     check_unshared,
@@ -84,7 +84,7 @@ def as_textgrids(
     labelled: Mapping[str, tuple[Mapping[str, Tier], float]], workers: Workers
 ) -> dict[str, str]:
     """Return the file name and the text for each utterance id's tiers and duration."""
-    texts = workers.in_processes(len(labelled) > MANY_FILES).map(
+    texts = workers.in_processes(least=FILES_PER_PROCESS).map(
         lambda own: format_textgrid(*own), labelled.values()
     )
     return {f"{name}.TextGrid": text for name, text in zip(labelled, texts, strict=True)}

@@ -11,7 +11,7 @@ from artic.core.arrays import Array, ReadOnlyArrays, offsets_of, ranges
 from artic.core.errors import InputError
 from artic.core.frames import frame_at
 from artic.core.skips import Skip, describe_skips
-from artic.core.workers import SERIAL, Workers
+from artic.core.workers import SERIAL, Workers, in_groups
 from artic.features.front_end import FrontEnd
 from artic.language.phone_graph import phone_sequence
 from artic.models.engine.graph import Graph, compile_graph
@@ -103,7 +103,7 @@ def find_segments(
     outside = (bounds[:, 0] > np.diff(offsets)[owners]) | (bounds[:, 1] < 0)
     bounds = np.clip(bounds, 0, np.diff(offsets)[owners, None])
     starts, lengths = offsets[owners] + bounds[:, 0], bounds[:, 1] - bounds[:, 0]
-    unknown = Counter(token.label for token in tokens if token.label not in index)
+    unknown = Counter(tokens[number].label for number in np.flatnonzero(numbers < 0))
     late = Counter(examples[owner].utterance.id for owner in owners[outside])
     skipped = [Skip("segments of phones that the model lacks", *item) for item in unknown.items()]
     skipped += [Skip("segments outside their audio", *item) for item in late.items()]
@@ -167,13 +167,12 @@ def stack_frames(
         (offsets[-1], dim), np.float16 if examples[0].static.dtype == np.float16 else np.float32
     )
 
-    def fill(indices: Array) -> None:
-        for index in indices:
-            frames[offsets[index] : offsets[index + 1]] = front_end.transform(
-                examples[index].static
-            )
+    def fill(indices: Sequence[int]) -> None:
+        own = front_end.transform_each([examples[index].static for index in indices])
+        frames[offsets[indices[0]] : offsets[indices[-1] + 1]] = own
 
-    list(workers.map(fill, np.array_split(np.arange(len(examples)), 64)))
+    groups = in_groups(range(len(examples)), lambda i: len(examples[i].static), _BATCH_FRAMES)
+    list(workers.map(fill, groups))
     return frames
 
 
@@ -187,7 +186,7 @@ class _Rows:
         return len(self._rows)
 
     def __getitem__(self, part: slice | Array) -> Array:
-        return self._frames[self._rows[part]].astype(np.float32)
+        return self._frames.take(self._rows[part], axis=0).astype(np.float32)
 
     def __array__(self, *_: object, **__: object) -> Array:
         return self[:]
@@ -195,7 +194,8 @@ class _Rows:
 
 def take_rows(frames: Array, rows: Array) -> Array:
     """Return the frames of a batch. Those of a large corpus can only be measured and indexed."""
-    return cast("Array", _Rows(frames, rows)) if frames.dtype == np.float16 else frames[rows]
+    is_large = frames.dtype == np.float16
+    return cast("Array", _Rows(frames, rows)) if is_large else frames.take(rows, axis=0)
 
 
 def group_tokens(segments: Segments, kinds: Array | None = None) -> Iterator[tuple[int, Segments]]:
@@ -225,9 +225,13 @@ def group_by_model(segments: Segments, hmms: Hmms) -> Iterator[tuple[Graph, Segm
         yield replace(graph, states=states), group
 
 
-def segment_batches(segments: Segments, frames: Array, hmms: Hmms) -> list[Batch]:
+def segment_batches(
+    segments: Segments, frames: Array, hmms: Hmms, workers: Workers = SERIAL
+) -> list[Batch]:
     """Return the groups of `group_by_model` as batches, in which only the state is hidden."""
-    return [
-        Batch(graph, take_rows(frames, group.rows), group.lengths)
-        for graph, group in group_by_model(segments, hmms)
-    ]
+
+    def batch(item: tuple[Graph, Segments]) -> Batch:
+        graph, group = item
+        return Batch(graph, take_rows(frames, group.rows), group.lengths)
+
+    return list(workers.map(batch, group_by_model(segments, hmms)))

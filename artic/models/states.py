@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from artic.core.arrays import Array
-from artic.core.workers import Workers
+from artic.core.workers import Workers, in_groups
 from artic.language.phone_graph import phone_sequence
 from artic.models.engine.emissions import Emissions
 from artic.models.engine.graph import Graph, compile_graph
@@ -66,13 +66,20 @@ def as_mixtures(emissions: Emissions) -> Hmms:
     return Hmms(_ONE_STATE, emissions)
 
 
-def state_batches(emissions: Emissions, states: Array, frames: Array) -> Sequence[Batch]:
+def state_batches(
+    emissions: Emissions, states: Array, frames: Array, workers: Workers
+) -> Sequence[Batch]:
     """Return a batch for each state, in which only the component is hidden."""
     graph = compile_graph(phone_sequence([0]), as_mixtures(emissions))
-    return [
-        Batch(replace(graph, states=np.array([state])), take_rows(frames, rows))
-        for state, rows in rows_by_state(states)
-    ]
+
+    def batches(some: Sequence[tuple[int, Array]]) -> list[Batch]:
+        return [
+            Batch(replace(graph, states=np.array([state])), take_rows(frames, rows))
+            for state, rows in some
+        ]
+
+    groups = in_groups(rows_by_state(states), lambda item: len(item[1]), 4 * _BLOCK)
+    return [batch for some in workers.map(batches, groups) for batch in some]
 
 
 class Targets(NamedTuple):

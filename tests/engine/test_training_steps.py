@@ -1,4 +1,5 @@
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -6,7 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from oracles import random_hmms
 
+from artic.core.workers import SERIAL
 from artic.language.phone_graph import phone_sequence
+from artic.models.engine import statistics
 from artic.models.engine.em import Trainer, update
 from artic.models.engine.graph import compile_graph
 from artic.models.engine.hmms import Topology, left_to_right
@@ -33,12 +36,15 @@ def test_statistics_add_across_any_split(seed):
     batch = replace(batch, codes=rng.integers(-1, 3, (len(batch.frames), 1)))
     cuts = np.cumsum(batch.lengths)[:-1]
     singles = [
-        accumulate(hmms, [Batch(batch.graph, frames, codes=codes)])
+        Batch(batch.graph, frames, codes=codes)
         for frames, codes in zip(
             np.split(batch.frames, cuts), np.split(batch.codes, cuts), strict=True
         )
     ]
-    whole, summed = accumulate(hmms, [batch]), sum(singles[1:], singles[0])
+    last = replace(batch, graph=compile_graph(phone_sequence([1]), hmms))
+    with patch.object(statistics, "_FRAMES_PER_TASK", 1):
+        summed = statistics.accumulate_in_parallel(hmms, [*singles, last], SERIAL)
+    whole = accumulate(hmms, [batch, last])
     for name, value in vars(whole).items():
         np.testing.assert_allclose(getattr(summed, name), value, atol=1e-3, err_msg=name)
 

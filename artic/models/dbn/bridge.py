@@ -71,7 +71,8 @@ def read_codes(
     with start_workers(jobs) as workers:
         examples, skipped = read_examples(corpus, model.front_end, workers)
         examples, unusable = add_movement(examples, model.front_end.step, workers)
-    segments, unlabelled = find_segments(examples, model.phones, model.front_end.step)
+        segments, unlabelled = find_segments(examples, model.phones, model.front_end.step)
+        encoded = encode_segments(codebook, examples, segments, workers)
     if not len(segments.phones):
         raise InputError(f"{corpus.root} has no labels in the model's phones. Align it first.")
     report_skips([*skipped, *unusable, *unlabelled])
@@ -79,7 +80,7 @@ def read_codes(
     rows = np.vstack(
         [
             np.column_stack([states[segments.select(segments.phones == phone).rows], codes])
-            for phone, codes in encode_segments(codebook, examples, segments).items()
+            for phone, codes in encoded.items()
         ]
     )
     return rows[rows[:, 1] >= 0]

@@ -34,9 +34,9 @@ def grow_dbn(
     """Quantise the articulation, and train a Gaussian for each state and code."""
     model, segments = start.model, start.segments
     parents = STRUCTURES[recipe.kind] if recipe.network is None else read_structure(recipe.network)
-    codebook, skipped = fit_codebook(examples, segments, len(model.phones), recipe)
+    codebook, skipped = fit_codebook(examples, segments, len(model.phones), recipe, trainer.workers)
     shuffle = recipe.seed if recipe.shuffle_codes else None
-    codes = encode_segments(codebook, examples, segments, shuffle)
+    codes = encode_segments(codebook, examples, segments, trainer.workers, shuffle)
     batches = []
     for (phone, _), batch in zip(group_tokens(segments), start.batches, strict=True):
         own, codes[phone] = np.split(codes[phone], [len(batch.frames)])

@@ -1,13 +1,22 @@
 """The articulatory code of every training frame."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
 
 import numpy as np
 
 from artic.core.arrays import Array
 from artic.core.errors import InputError
 from artic.core.skips import Skip
-from artic.features.codebook import HIDDEN, Codebook, Normaliser, fit_normaliser, fit_quantisers
+from artic.core.workers import Workers
+from artic.features.codebook import (
+    HIDDEN,
+    Codebook,
+    Normaliser,
+    fit_quantisers,
+    measure_positions,
+    pool_normaliser,
+)
 from artic.features.movement import choose_sensors
 from artic.models.examples import Example
 from artic.models.recipe import Recipe
@@ -17,9 +26,11 @@ _MOST_FRAMES = 10_000
 """k-means sees an even sample of a phone that has more frames."""
 _EXAMPLES_AT_ONCE = 250
 
+T = TypeVar("T")
+
 
 def fit_codebook(
-    examples: Sequence[Example], segments: Segments, n_phones: int, recipe: Recipe
+    examples: Sequence[Example], segments: Segments, n_phones: int, recipe: Recipe, workers: Workers
 ) -> tuple[Codebook, list[Skip]]:
     """Fit a quantiser for each phone and stream to the pooled, normalised speakers."""
     movements = [example.movement for example in examples if example.movement]
@@ -27,15 +38,20 @@ def fit_codebook(
     if not movements:
         raise InputError("No utterance has both labels and articulation. Train the model hmm.")
     sensors, skipped = choose_sensors(movements, speakers, recipe.sensors)
-    normaliser = fit_normaliser((movement.select(sensors) for movement in movements), speakers)
+    measures = workers.in_processes().map(lambda m: measure_positions(m.select(sensors)), movements)
+    normaliser = pool_normaliser(measures, speakers)
     n_streams = 1 if recipe.kind == "dbn-a" else 3
     stride = 1 + segments.count_frames(n_phones) // _MOST_FRAMES
     samples: list[list[Array]] = [[] for _ in range(n_phones)]
     n_seen = np.zeros(n_phones, np.int64)
-    for phone, values in _by_phone(examples, segments, sensors, normaliser):
+
+    def sample(values: Array, phone: int) -> tuple[Array, int]:
         values = values[np.isfinite(values[:, 0]).all(axis=1)]
-        samples[phone].append(values[:: stride[phone], :n_streams].copy())
-        n_seen[phone] += len(values)
+        return values[:: stride[phone], :n_streams].copy(), len(values)
+
+    for phone, (some, count) in _by_phone(sample, examples, segments, sensors, normaliser, workers):
+        samples[phone].append(some)
+        n_seen[phone] += count
     if not n_seen.any():
         raise InputError(
             f"No labelled frame has data for all of {', '.join(sensors)}. Choose other sensors."
@@ -50,6 +66,7 @@ def fit_codebook(
             sizes,
             recipe.components,
             recipe.seed,
+            workers,
         )
         for stream in range(n_streams)
     )
@@ -57,15 +74,20 @@ def fit_codebook(
 
 
 def encode_segments(
-    codebook: Codebook, examples: Sequence[Example], segments: Segments, shuffle: int | None = None
+    codebook: Codebook,
+    examples: Sequence[Example],
+    segments: Segments,
+    workers: Workers,
+    shuffle: int | None = None,
 ) -> dict[int, Array]:
     """Return for each phone (time, stream) the codes of its tokens' frames, token after token.
 
     With a ``shuffle`` seed, the known codes change places at random within each phone.
     """
     parts: dict[int, list[Array]] = {}
-    for phone, values in _by_phone(examples, segments, codebook.sensors, codebook.normaliser):
-        parts.setdefault(phone, []).append(codebook.encode(values, phone).astype(np.int16))
+    space = codebook.sensors, codebook.normaliser
+    for phone, own in _by_phone(codebook.encode, examples, segments, *space, workers):
+        parts.setdefault(phone, []).append(own.astype(np.int16))
     rng, codes = np.random.default_rng(shuffle), {}
     for phone in sorted(parts):
         codes[phone] = own = np.concatenate(parts.pop(phone))
@@ -76,10 +98,19 @@ def encode_segments(
 
 
 def _by_phone(
-    examples: Sequence[Example], segments: Segments, sensors: Sequence[str], normaliser: Normaliser
-) -> Iterator[tuple[int, Array]]:
-    """Yield a phone and (time, 3, column) its normalised movement, some examples at a time."""
-    for first in range(0, len(examples), _EXAMPLES_AT_ONCE):
+    function: Callable[[Array, int], T],
+    examples: Sequence[Example],
+    segments: Segments,
+    sensors: Sequence[str],
+    normaliser: Normaliser,
+    workers: Workers,
+) -> Iterator[tuple[int, T]]:
+    """Yield a phone, and a function of its normalised (time, 3, column) movement and of itself.
+
+    Some examples are taken at a time, so each phone comes again and again.
+    """
+
+    def apply(first: int) -> list[tuple[int, T]]:
         values = np.concatenate(
             [
                 normaliser.apply(example.movement.select(sensors), example.utterance.speaker)
@@ -90,8 +121,14 @@ def _by_phone(
         )
         bounds = np.searchsorted(segments.examples, [first, first + _EXAMPLES_AT_ONCE])
         tokens = segments.select(np.arange(*bounds))
-        for phone in np.unique(tokens.phones).tolist():
-            yield (
-                phone,
-                values[tokens.select(tokens.phones == phone).rows - segments.offsets[first]],
-            )
+        rows, phones = (
+            tokens.rows - segments.offsets[first],
+            np.repeat(tokens.phones, tokens.lengths),
+        )
+        return [
+            (p, function(values[rows[phones == p]], p)) for p in np.unique(tokens.phones).tolist()
+        ]
+
+    firsts = range(0, len(examples), _EXAMPLES_AT_ONCE)
+    for results in workers.in_processes(least=3).map(apply, firsts):
+        yield from results

@@ -1,25 +1,25 @@
 """The E step: everything that re-estimation needs to know about the data."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import partial, reduce
-from operator import add
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
 from artic.core.arrays import Array
-from artic.core.workers import Workers
+from artic.core.workers import Workers, in_groups
 from artic.models.engine import mixture_kernels as kernels
 from artic.models.engine.hmms import Hmms
 from artic.models.engine.inference import Batch, forward_backward
 from artic.models.engine.scorer import Scores
 
 _FRAMES_PER_TASK = 10_000
+_MOST_TASKS = 48
 
 
 @dataclass(frozen=True, eq=False)
 class Statistics:
-    """Expected counts under one model. The statistics of two parts of the data add up.
+    """Expected counts under one model.
 
     Attributes
     ----------
@@ -41,16 +41,6 @@ class Statistics:
     log_likelihood: float
     n_frames: int
     n_failed: int
-
-    def __add__(self, other: "Statistics") -> "Statistics":
-        return Statistics(
-            tuple(map(add, self.moments, other.moments)),
-            tuple(map(add, self.code_counts, other.code_counts)),
-            self.transition_counts + other.transition_counts,
-            self.log_likelihood + other.log_likelihood,
-            self.n_frames + other.n_frames,
-            self.n_failed + other.n_failed,
-        )
 
 
 def accumulate(hmms: Hmms, batches: Iterable[Batch]) -> Statistics:
@@ -89,8 +79,31 @@ def accumulate_in_parallel(
     hmms: Hmms, batches: Sequence[Batch], workers: Workers, description: str | None = None
 ) -> Statistics:
     """As `accumulate`. The data alone decides the split, so any number of threads gives one sum."""
-    tasks = map(tuple, _tasks(batches))
-    return reduce(add, workers.spread(partial(accumulate, hmms), tasks, description, keep="items"))
+    share = max(_FRAMES_PER_TASK, sum(len(batch.frames) for batch in batches) // _MOST_TASKS)
+    tasks = in_groups(batches, lambda batch: len(batch.frames), share)
+    parts = workers.spread(partial(_accumulate_used, hmms), tasks, description, keep="items")
+    total = accumulate(hmms, ())
+    for part, spans in parts:
+        for table, own, span in zip(total.moments, part.moments, spans, strict=True):
+            table[span] += own
+        for table, own in zip(total.code_counts, part.code_counts, strict=True):
+            table += own
+        total = replace(
+            total,
+            transition_counts=total.transition_counts + part.transition_counts,
+            log_likelihood=total.log_likelihood + part.log_likelihood,
+            n_frames=total.n_frames + part.n_frames,
+            n_failed=total.n_failed + part.n_failed,
+        )
+    return total
+
+
+def _accumulate_used(hmms: Hmms, batches: Sequence[Batch]) -> tuple[Statistics, list[slice]]:
+    """Return only the span of each stream's moments that the batches' states lie in."""
+    statistics, states = accumulate(hmms, batches), np.hstack([b.graph.states for b in batches])
+    spans = [slice(*s.offsets[[states.min(), states.max() + 1]]) for s in hmms.emissions.streams]
+    used = (table[span].copy() for table, span in zip(statistics.moments, spans, strict=True))
+    return replace(statistics, moments=tuple(used)), spans
 
 
 def occupancies(hmms: Hmms, batch: Batch) -> Array:
@@ -102,16 +115,3 @@ def occupancies(hmms: Hmms, batch: Batch) -> Array:
 
     forward_backward(hmms, batch, visit)
     return shares
-
-
-def _tasks(batches: Sequence[Batch]) -> Iterator[list[Batch]]:
-    share = max(_FRAMES_PER_TASK, sum(len(batch.frames) for batch in batches) // 16)
-    task: list[Batch] = []
-    n_frames = 0
-    for batch in batches:
-        if n_frames >= share:
-            yield task
-            task, n_frames = [], 0
-        task.append(batch)
-        n_frames += len(batch.frames)
-    yield task

@@ -89,7 +89,8 @@ class _Builder:
             cells[some.rows] = np.repeat(lefts[tokens] * width + rights[tokens], some.lengths)
         cells += (hmms.roots * width**2).astype(np.int32)[self.states]
         cells[self.states < 0] = -1
-        contexts = gather_contexts(self.frames, cells, (len(self.is_speech), width, width))
+        shape = len(self.is_speech), width, width
+        contexts = gather_contexts(self.frames, cells, shape, self.trainer.workers)
         questions = find_questions(self.model.phones, hmms, contexts)
         n_speech = contexts.moments[self.is_speech[contexts.keys[:, 0]], -1].sum()
         n_leaves = self.recipe.n_leaves(n_speech)
@@ -120,7 +121,7 @@ class _Builder:
 
     def train(self, n_passes: int, most: int = 0) -> None:
         """Split the Gaussians up to ``most`` in a state, and make further passes."""
-        batches = state_batches(self.emissions, self.states, self.frames)
+        batches = state_batches(self.emissions, self.states, self.frames, self.trainer.workers)
         counts = np.bincount(self.states + 1, minlength=self.emissions.n_states + 1)[1:]
         sizes = np.minimum(self.recipe.sizes(counts), most)
         mixtures = self.trainer.grow(as_mixtures(self.emissions), batches, sizes)

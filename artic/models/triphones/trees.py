@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from artic.core.arrays import Array
+from artic.core.workers import SERIAL, Workers
 from artic.models.clustering import best_split, log_likelihood, moments_of
 
-_BLOCK = 32_768
+_BLOCK = 8192
 _FLOOR = 0.01
 
 
@@ -29,16 +30,21 @@ def sum_rows(values: Array, groups: Array, n_groups: int) -> Array:
     return sums
 
 
-def gather_contexts(frames: Array, cells: Array, shape: tuple[int, int, int]) -> Contexts:
+def gather_contexts(
+    frames: Array, cells: Array, shape: tuple[int, int, int], workers: Workers = SERIAL
+) -> Contexts:
     """Sum the frames by their (time,) ``cells`` in a table of that shape; -1 leaves one out."""
     seen = np.flatnonzero(np.bincount(cells + 1)[1:])
     order = np.argsort(cells, kind="stable")[np.count_nonzero(cells < 0) :]
     moments = np.zeros((len(seen), 2 * frames.shape[1] + 1))
-    for start in range(0, len(order), _BLOCK):
+
+    def gather(start: int) -> tuple[Array, Array]:
         rows = order[start : start + _BLOCK]
-        own = np.searchsorted(seen, cells[rows])
-        firsts = np.flatnonzero(np.diff(own, prepend=-1))
-        moments[own[firsts]] += np.add.reduceat(moments_of(frames[rows]), firsts)
+        firsts = np.flatnonzero(np.diff(cells[rows], prepend=-1))
+        return cells[rows[firsts]], np.add.reduceat(moments_of(frames[rows]), firsts)
+
+    for own, sums in workers.map(gather, range(0, len(order), _BLOCK)):
+        moments[np.searchsorted(seen, own)] += sums
     return Contexts(np.column_stack(np.unravel_index(seen, shape)), moments)
 
 
