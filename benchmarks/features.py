@@ -15,7 +15,7 @@ from artic.analysis.scores import Score, percent
 from artic.analysis.significance import matched_pairs
 from artic.cli.printing import print_table
 from artic.core.workers import start_workers
-from artic.experiments.frame_trials import VARIANTS, read_study, recipe_for
+from artic.experiments.frame_trials import VARIANTS, StudyOptions, read_study, recipe_for
 
 
 def row(name: str, score: Score) -> dict[str, object]:
@@ -66,9 +66,8 @@ def dbn(encoder: str | None, work: Path) -> None:
     }
     for speaker in corpus.speakers:
         train, test = (lists / f"{speaker}.takes.{part}" for part in ("train", "test"))
-        split = {"only": train, "test": test, "by": "utterance", "test_share": 0}
         with start_workers(1) as workers:
-            study = read_study(corpus, recipes["DBN-A"], workers, lexicon=None, **split)
+            study = read_study(corpus, recipes["DBN-A"], StudyOptions(train, test), workers)
             (subject,) = study.subjects
             scores = {name: subject.train_and_try(recipe) for name, recipe in recipes.items()}
         wrong = {

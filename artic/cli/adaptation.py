@@ -12,23 +12,21 @@ from artic.cli.options import (
     ModelPath,
     OutFolder,
     OutModel,
+    Seed,
+    TestedSpeakers,
     split_names,
 )
-from artic.cli.printing import print_table
+from artic.cli.printing import print_outcome, print_table
 from artic.cli.recognition import BigramFile, GrammarFile
 from artic.core.errors import InputError
 
 app = typer.Typer()
 experiments = typer.Typer()
-Speakers = Annotated[
-    str | None, typer.Option(metavar="A,B", help="Those to test. By default all but the controls.")
-]
 Kind = Annotated[str, typer.Option(metavar="KIND", help="hmm, triphone or sat.")]
 NewPrompts = Annotated[
     bool, typer.Option("--new-prompts", help="Keep the test prompts out of all training.")
 ]
 Weight = Annotated[float | None, typer.Option(metavar="X", help="Of the bigram's logs.")]
-Seed = Annotated[int, typer.Option(metavar="N", help="For dividing the utterances.")]
 
 
 @app.command()
@@ -86,7 +84,7 @@ def dependence(
     out: OutFolder,
     only: ListFile = None,
     lexicon: LexiconFile = None,
-    speakers: Speakers = None,
+    speakers: TestedSpeakers = None,
     model: Kind = "hmm",
     method: Annotated[str | None, typer.Option(metavar="STEPS", help="As for adapt.")] = None,
     gaussians: Annotated[
@@ -120,7 +118,7 @@ def dependence(
         jobs=jobs,
     )
     print_table(summary_rows(outcome.results))
-    print(f"Wrote {out / 'report.html'}.")
+    print_outcome(out)
 
 
 @experiments.command()
@@ -129,7 +127,7 @@ def severity(
     out: OutFolder,
     only: ListFile = None,
     lexicon: LexiconFile = None,
-    speakers: Speakers = None,
+    speakers: TestedSpeakers = None,
     model: Kind = "triphone",
     others_only: Annotated[
         bool, typer.Option("--others-only", help="Adapt only to the rest of a speaker's group.")
@@ -161,7 +159,7 @@ def severity(
         jobs=jobs,
     )
     print_table(summary_rows(outcome.results))
-    print(f"Wrote {out / 'report.html'}.")
+    print_outcome(out)
 
 
 def _numbers(option: str, text: str) -> list[int]:

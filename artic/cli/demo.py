@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import artic
-from artic.cli.options import Jobs
+from artic.cli.options import Jobs, Seed
 from artic.cli.printing import print_table
 
 app = typer.Typer()
@@ -17,7 +17,7 @@ def demo(
     folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where everything goes.")] = Path(
         "artic-demo"
     ),
-    seed: Annotated[int, typer.Option(metavar="N", min=0, help="Another session.")] = 0,
+    seed: Seed = 0,
     jobs: Jobs = None,
 ) -> None:
     """Run the whole main job on a simulated session."""

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import artic
-from artic.cli.options import AsJson, CorpusPath, Jobs, ListFile, OutFolder
+from artic.cli.options import AsJson, CorpusPath, Jobs, ListFile, OutFolder, Seed
 from artic.cli.printing import print_table
 
 app = typer.Typer()
@@ -58,7 +58,7 @@ def split(
     ] = "utterance",
     test_share: Annotated[float, typer.Option(metavar="X", help="From 0 to 1.")] = 0.1,
     only: ListFile = None,
-    seed: Annotated[int, typer.Option(metavar="N", help="Another seed, another split.")] = 0,
+    seed: Seed = 0,
     jobs: Jobs = None,
 ) -> None:
     """Write training and test lists that share no take, prompt or speaker."""

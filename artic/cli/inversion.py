@@ -7,6 +7,7 @@ import typer
 
 from artic.cli.options import (
     CorpusPath,
+    Features,
     Jobs,
     LexiconFile,
     ListFile,
@@ -159,7 +160,7 @@ def inversion(
     test_list: Annotated[
         Path | None, typer.Option(metavar="FILE", help="By default a quarter of the prompts.")
     ] = None,
-    features: Annotated[str, typer.Option(metavar="NAME", help="As for train.")] = "mfcc",
+    features: Features = "mfcc",
     sensors: Sensors = None,
     seed: Seed = 0,
     jobs: Jobs = None,

@@ -15,7 +15,21 @@ Jobs = Annotated[
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 OutFolder = Annotated[Path, typer.Option("--out", metavar="DIR", help="Where results go.")]
-Seed = Annotated[int, typer.Option(metavar="N", help="For everything that is random.")]
+Seed = Annotated[int, typer.Option(metavar="N", min=0, help="For everything that is random.")]
+Features = Annotated[
+    str,
+    typer.Option(
+        metavar="NAME|PATH",
+        help="mfcc, mfcc39, ssl (a pretrained encoder, downloaded once), or a folder or Kaldi "
+        "archive of precomputed features.",
+    ),
+]
+RecipeName = Annotated[
+    str, typer.Option(metavar="NAME", help="best, or paper for the published method.")
+]
+TestedSpeakers = Annotated[
+    str | None, typer.Option(metavar="A,B", help="Those to test. By default all but the controls.")
+]
 Sensors = Annotated[
     str | None, typer.Option(metavar="A,B", help="By default all speech sensors that work.")
 ]

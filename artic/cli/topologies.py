@@ -5,16 +5,25 @@ from typing import Annotated
 
 import typer
 
-from artic.cli.options import CorpusPath, Jobs, LexiconFile, ListFile, OutFolder, OutModel
+from artic.cli.options import (
+    CorpusPath,
+    Features,
+    Jobs,
+    LexiconFile,
+    ListFile,
+    OutFolder,
+    OutModel,
+    RecipeName,
+    Seed,
+    TestedSpeakers,
+    split_names,
+)
 from artic.cli.printing import print_outcome, print_table
 
 app = typer.Typer()
 experiments = typer.Typer()
 
 Generations = Annotated[int, typer.Option(metavar="N", help="Each tries up to ten designs.")]
-Seed = Annotated[int, typer.Option(metavar="N", help="Another seed, another search.")]
-Features = Annotated[str | None, typer.Option(metavar="NAME", help="As for train.")]
-RecipeName = Annotated[str, typer.Option(metavar="NAME", help="As for train.")]
 
 
 @app.command()
@@ -48,7 +57,7 @@ def search_topology(
         str, typer.Option(metavar="NAME", help="For the published search: linear or uniform.")
     ] = "linear",
     seed: Seed = 0,
-    features: Features = None,
+    features: Features = "mfcc",
     recipe: RecipeName = "best",
     jobs: Jobs = None,
 ) -> None:
@@ -81,9 +90,7 @@ def topologies(
     corpus: CorpusPath,
     out: OutFolder,
     only: ListFile = None,
-    speakers: Annotated[
-        str | None, typer.Option(metavar="A,B", help="To test. By default all but the controls.")
-    ] = None,
+    speakers: TestedSpeakers = None,
     training: Annotated[
         str, typer.Option(metavar="NAME", help="Train on the speaker, their severity, or all.")
     ] = "speaker",
@@ -91,7 +98,7 @@ def topologies(
     generations: Generations = 30,
     lexicon: LexiconFile = None,
     seed: Seed = 0,
-    features: Features = None,
+    features: Features = "mfcc",
     recipe: RecipeName = "best",
     jobs: Jobs = None,
 ) -> None:
@@ -103,7 +110,7 @@ def topologies(
         corpus,
         out,
         only=only,
-        speakers=speakers.replace(",", " ").split() if speakers else None,
+        speakers=split_names(speakers),
         training=training,
         methods=methods.replace("both", "guided paper").replace(",", " ").split(),
         generations=generations,

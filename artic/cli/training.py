@@ -8,10 +8,13 @@ import typer
 import artic
 from artic.cli.options import (
     CorpusPath,
+    Features,
     Jobs,
     LexiconFile,
     ListFile,
     OutModel,
+    RecipeName,
+    Seed,
     Sensors,
     split_names,
 )
@@ -31,23 +34,14 @@ def train(
     ] = "hmm",
     only: ListFile = None,
     lexicon: LexiconFile = None,
-    features: Annotated[
-        str | None,
-        typer.Option(
-            metavar="NAME|PATH",
-            help="mfcc (the default), mfcc39, ssl (a pretrained encoder, downloaded once), or a "
-            "folder or Kaldi archive of precomputed features.",
-        ),
-    ] = None,
+    features: Features = "mfcc",
     encoder: Annotated[
         str | None, typer.Option(metavar="NAME", help="For ssl: the encoder's name or folder.")
     ] = None,
     layers: Annotated[
         str | None, typer.Option(metavar="N,N", help="For ssl: the encoder's layers.")
     ] = None,
-    recipe: Annotated[
-        str, typer.Option(metavar="NAME", help="best, or paper for the published method.")
-    ] = "best",
+    recipe: RecipeName = "best",
     gaussians: Annotated[
         int | None,
         typer.Option("--gaussians", "--codes", metavar="K", help="The most in a state."),
@@ -83,9 +77,7 @@ def train(
         str | None,
         typer.Option(metavar="NAME", help="For inversion: best, mixture, network or ridge."),
     ] = None,
-    seed: Annotated[
-        int | None, typer.Option(metavar="N", help="For k-means and shuffling.")
-    ] = None,
+    seed: Seed = 0,
     jobs: Jobs = None,
 ) -> None:
     """Train a recogniser from phone labels, or from transcripts and a lexicon."""

@@ -12,6 +12,7 @@ from artic.cli.options import (
     ListFile,
     ModelPath,
     OutFolder,
+    Seed,
 )
 from artic.cli.printing import print_outcome, print_table
 from artic.cli.recognition import BigramFile, GrammarFile
@@ -178,7 +179,7 @@ def cascade(
     new_prompts: Annotated[
         bool, typer.Option("--new-prompts", help="Share no prompt between training and test.")
     ] = False,
-    seed: Annotated[int, typer.Option(metavar="N", help="Another seed, another split.")] = 0,
+    seed: Seed = 0,
     jobs: Jobs = None,
 ) -> None:
     """MLLR, then MAP, then a speaker's own lexicon (Mengistu and Rudzicz, 2011)."""

@@ -9,12 +9,13 @@ from typing import Any
 from artic.core.corpus import Corpus
 from artic.core.errors import InputError, check_choice, check_range
 from artic.core.files import PathLike
-from artic.core.skips import Skip, report_skips
+from artic.core.skips import Skip
 from artic.core.workers import Workers, start_workers
 from artic.ema_io.corpora.reading import CorpusLike, Selection, read_corpus
 from artic.experiments.outcome import Outcome, check_out, conclude
+from artic.experiments.reporting import start_report
 from artic.experiments.word_material import Division, Material, read_material
-from artic.experiments.word_results import Comparison, report_skipped, report_words, run_trial
+from artic.experiments.word_results import Comparison, report_words, run_trial
 from artic.language.lexicon import Lexicon, LexiconLike
 from artic.language.rules import Rules, RulesLike, read_rules
 from artic.language.variants import apply_rules, new_homophones
@@ -27,7 +28,6 @@ from artic.models.training import fit_model, prepare
 from artic.models.words.decoder import WordDecoder
 from artic.models.words.listening import keep_heard, weigh_rules
 from artic.models.words.task import choose_word_search, word_decoder
-from artic.viz.report import Report
 
 _STAGES = {
     "+ frame step": ("pace",),
@@ -144,7 +144,7 @@ class _Run:
     def conclude(self, out: PathLike | None, settings: dict[str, Any]) -> Outcome:
         """Return the results with their report."""
         facts = self.material.describe() | settings
-        report = Report("Adapting sound and pronunciation")
+        report = start_report("Adapting sound and pronunciation", self.material.corpus)
         report.facts({name.replace("_", " "): v for name, v in facts.items() if v is not None})
         results: dict[str, Any] = {"experiment": "cascade", **facts, "lexicons": self.lexicons}
         for part, comparison in self.parts.items():
@@ -160,11 +160,9 @@ class _Run:
             "For the adapted models. The published presets come from listening to these speakers, "
             "perhaps to test utterances too. Learned rules use only the adaptation set.",
         )
-        trials = [trial for part in self.parts.values() for trial in part.trials.values()]
         skipped = [*self.material.skipped, *self.skipped]
-        skipped += (skip for trial in trials for skip in trial.words.skipped)
-        report_skips(dict.fromkeys(skipped))
-        return conclude(out, results | {"skipped": report_skipped(report, skipped)}, report)
+        skipped += (skip for part in self.parts.values() for skip in part.skipped)
+        return conclude(out, results, report, skipped)
 
     def _decoder(self, model: AcousticModel, lexicon: Lexicon, ids: Sequence[str]) -> WordDecoder:
         search = choose_word_search(model, weight=self.weight)

@@ -4,23 +4,22 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import product
+from typing import Any
 
 from artic.core.errors import InputError
 from artic.core.files import PathLike
 from artic.core.skips import Skip
 from artic.core.workers import progress, start_workers
-from artic.ema_io.corpora.reading import CorpusLike, Selection, read_corpus
+from artic.ema_io.corpora.reading import CorpusLike
 from artic.experiments.frame_trials import (
     VARIANTS,
     Cells,
+    StudyOptions,
     Subject,
     conclude_study,
     read_study,
-    recipe_for,
 )
 from artic.experiments.outcome import Outcome, check_out
-from artic.experiments.reporting import start_report
-from artic.language.lexicon import LexiconLike
 from artic.models.model import AcousticModel
 from artic.models.retraining import retrain
 from artic.models.training import fit_model
@@ -63,52 +62,35 @@ def compare_codebooks(
     corpus: CorpusLike,
     out: PathLike | None = None,
     *,
-    only: Selection = None,
-    test: Selection = None,
-    by: str = "utterance",
-    test_share: float = 0.1,
     components: Sequence[int] = (4, 8, 16),
     codes: Sequence[int] = (4, 8, 16),
-    recipe: str = "paper",
-    features: str = "mfcc",
-    lexicon: LexiconLike = None,
-    seed: int = 0,
-    jobs: int | None = None,
+    **options: Any,
 ) -> Outcome:
     """Table 5: speaker-dependent DBNs by Np and K, decoded through a uniform phone loop.
 
     Parameters
     ----------
-    only, test
-        The utterances to use, and those to test on. Without ``test``, ``test_share`` of them
-        is held out at random, ``by`` "utterance" or "prompt".
     components, codes
         The values of Np and K. An Np of 16 or more keeps every direction.
-    recipe, features, lexicon
-        As for `artic.train`.
+    **options
+        ``only`` and ``test`` are the utterances to use and those to test on. Without ``test``,
+        ``test_share`` (0.1) of them is held out at random, ``by`` "utterance" (the default) or
+        "prompt". ``recipe`` ("paper"), ``features`` ("mfcc"), ``lexicon``, ``seed`` (0) and
+        ``jobs`` are as for `artic.train`.
     """
     if not components or not codes:
         raise InputError("Give at least one number of components and one of codes.")
+    chosen = StudyOptions(**options)
     recipes = {
-        (f"Np {n}, K {k}", variant): recipe_for(
-            variant,
-            recipe,
-            "uniform",
-            components=n if n < _UNREDUCED else None,
-            gaussians=k,
-            features=features,
-            loop_passes=0,
-            seed=seed,
+        (f"Np {n}, K {k}", variant): chosen.recipe_for(
+            variant, "uniform", components=n if n < _UNREDUCED else None, gaussians=k, loop_passes=0
         )
         for n, k, variant in product(components, codes, VARIANTS)
     }
     check_out(out)
     cells: Cells = {}
-    with start_workers(jobs) as workers:
-        study = read_study(
-            read_corpus(corpus), [*recipes.values()][-1], workers,
-            lexicon=lexicon, only=only, test=test, by=by, test_share=test_share,
-        ).with_articulation()  # fmt: skip
+    with start_workers(chosen.jobs) as workers:
+        study = read_study(corpus, [*recipes.values()][-1], chosen, workers).with_articulation()
         distinct = list(dict.fromkeys(recipes.values()))  # The HMM is the same for every Np.
         for subject in study.subjects:
             trials = workers.spread(subject.train_and_try, distinct, subject.name)
@@ -120,39 +102,22 @@ def compare_codebooks(
         {"": f"Np {n}, K {k}"} | dict(zip(names, row, strict=True))
         for (n, k), row in _TABLE_5.items()
     ]
-    report = start_report("DBNs by the size of their codebooks", study.corpus)
-    facts = {"recipe": recipe, "phone_loop": "uniform"}
-    return conclude_study(out, report, study, facts, cells, published, _caption(5))
+    title = "DBNs by the size of their codebooks"
+    return conclude_study(out, title, study, {"phone_loop": "uniform"}, cells, published, 5)
 
 
-def compare_retraining(
-    corpus: CorpusLike,
-    out: PathLike | None = None,
-    *,
-    only: Selection = None,
-    test: Selection = None,
-    by: str = "utterance",
-    test_share: float = 0.1,
-    recipe: str = "paper",
-    features: str = "mfcc",
-    lexicon: LexiconLike = None,
-    seed: int = 0,
-    jobs: int | None = None,
-) -> Outcome:
+def compare_retraining(corpus: CorpusLike, out: PathLike | None = None, **options: Any) -> Outcome:
     """Table 6: a speaker's own models against others' models retrained on their audio.
 
     The starting models pool the other controls who have articulation, or all other speakers with
     articulation if no control has. The options are those of `compare_codebooks`.
     """
-    options = {"gaussians": 16, "features": features, "loop_passes": 0, "seed": seed}
-    recipes = {variant: recipe_for(variant, recipe, "uniform", **options) for variant in VARIANTS}
+    chosen = StudyOptions(**options)
+    recipes = {v: chosen.recipe_for(v, "uniform", gaussians=16, loop_passes=0) for v in VARIANTS}
     check_out(out)
     cells: Cells = {}
-    with start_workers(jobs) as workers:
-        study = read_study(
-            read_corpus(corpus), recipes["DBN-A"], workers,
-            lexicon=lexicon, only=only, test=test, by=by, test_share=test_share,
-        )  # fmt: skip
+    with start_workers(chosen.jobs) as workers:
+        study = read_study(corpus, recipes["DBN-A"], chosen, workers)
         donors, skipped = study.with_articulation().subjects, list(study.skipped)
 
         @cache
@@ -181,53 +146,34 @@ def compare_retraining(
                     row.setdefault(variant, []).append(subject.try_model(model, workers))
     names = (VARIANTS[0], *VARIANTS[2:])
     published = [{"": k} | dict(zip(names, row, strict=True)) for k, row in _TABLE_6.items()]
-    report = start_report("Dependent against retrained models", study.corpus)
-    facts = {"recipe": recipe, "phone_loop": "uniform", "codes": 16}
+    title, facts = "Dependent against retrained models", {"phone_loop": "uniform", "codes": 16}
     study = replace(study, skipped=tuple(skipped))
-    return conclude_study(out, report, study, facts, cells, published, _caption(6))
+    return conclude_study(out, title, study, facts, cells, published, 6)
 
 
-def compare_phone_loops(
-    corpus: CorpusLike,
-    out: PathLike | None = None,
-    *,
-    only: Selection = None,
-    test: Selection = None,
-    by: str = "utterance",
-    test_share: float = 0.1,
-    recipe: str = "paper",
-    features: str = "mfcc",
-    lexicon: LexiconLike = None,
-    seed: int = 0,
-    jobs: int | None = None,
-) -> Outcome:
+def compare_phone_loops(corpus: CorpusLike, out: PathLike | None = None, **options: Any) -> Outcome:
     """Table 7: unigram against bigram loops, after two passes of EM on the joined model.
 
     Both are counted in the speaker's training labels, where the paper counted TIMIT's. The
     options are those of `compare_codebooks`.
     """
-    options = {"gaussians": 16, "features": features, "loop_passes": 2, "seed": seed}
+    chosen = StudyOptions(**options)
     recipes = {
-        (loop, variant): recipe_for(variant, recipe, loop, **options)
+        (loop, variant): chosen.recipe_for(variant, loop, gaussians=16, loop_passes=2)
         for loop, variant in product(("unigram", "bigram"), VARIANTS[:3])
     }
     check_out(out)
     cells: Cells = {}
-    with start_workers(jobs) as workers:
-        study = read_study(
-            read_corpus(corpus), recipes["bigram", "DBN-A"], workers,
-            lexicon=lexicon, only=only, test=test, by=by, test_share=test_share,
-        ).with_articulation()  # fmt: skip
+    with start_workers(chosen.jobs) as workers:
+        study = read_study(corpus, recipes["bigram", "DBN-A"], chosen, workers).with_articulation()
         for subject in _by_severity(study.subjects):
             scores = workers.spread(subject.train_and_try, recipes.values(), subject.name)
             for (loop, variant), score in zip(recipes, scores, strict=True):
                 row = cells.setdefault(f"{_group(subject)}, {loop}", {})
                 row.setdefault(variant, []).append(score)
     published = [{"": row, "HMM": hmm, "DBN-A": dbn} for row, (hmm, dbn) in _TABLE_7.items()]
-    report = start_report("Unigram against bigram phone loops", study.corpus)
-    return conclude_study(
-        out, report, study, {"recipe": recipe, "codes": 16}, cells, published, _caption(7)
-    )
+    title = "Unigram against bigram phone loops"
+    return conclude_study(out, title, study, {"codes": 16}, cells, published, 7)
 
 
 def _group(subject: Subject) -> str:
@@ -237,10 +183,3 @@ def _group(subject: Subject) -> str:
 def _by_severity(subjects: Sequence[Subject]) -> list[Subject]:
     ranks = {severity: rank for rank, severity in enumerate(_SEVERITIES)}
     return sorted(subjects, key=lambda s: (ranks.get(_group(s).split()[0], 9), _group(s)))
-
-
-def _caption(number: int) -> str:
-    return (
-        f"Published, in % (Rudzicz et al. 2012, Table {number}). Other speakers and phones: "
-        "compare the differences, not the levels."
-    )

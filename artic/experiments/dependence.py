@@ -1,18 +1,20 @@
 """Speaker-independent, dependent and adapted models (Rudzicz et al. 2012, Experiment 1)."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cache
+from typing import Any
 
 import numpy as np
 
 from artic.core.errors import InputError, check_choice, check_range
 from artic.core.files import PathLike
-from artic.core.skips import Skip, report_skips
+from artic.core.skips import Skip
 from artic.core.workers import start_workers
 from artic.ema_io.corpora.reading import CorpusLike, Selection, read_corpus
 from artic.experiments.outcome import Outcome, check_out, conclude
+from artic.experiments.reporting import start_report
 from artic.experiments.word_material import Material, read_material
-from artic.experiments.word_results import Comparison, report_skipped, report_words, run_trial
+from artic.experiments.word_results import Comparison, report_words, run_trial
 from artic.language.lexicon import LexiconLike
 from artic.models.adapt.adapting import adapt_model, read_method
 from artic.models.model import AcousticModel
@@ -103,14 +105,15 @@ def compare_dependence(
                 for system in SYSTEMS[bool(amount) :]:
                     decoder = word_decoder(models[system], material.lexicon, bigram, search=search)
                     comparison.add(_name(system, size, amount), run_trial(decoder, test, workers))
-    skipped += [skip for trial in comparison.trials.values() for skip in trial.words.skipped]
-    report_skips(dict.fromkeys([*material.skipped, *skipped]))
     facts = material.describe() | {
         "model": model,
         "method": ",".join(steps),
         "weight": search.weight,
     }
-    return _conclude(out, facts, comparison, list(recipes), amounts, [*material.skipped, *skipped])
+    report = start_report("Independent, dependent and adapted models", corpus).facts(facts)
+    results = _compare(comparison, list(recipes), amounts, report)
+    skipped = [*material.skipped, *skipped, *comparison.skipped]
+    return conclude(out, facts | results, report, skipped)
 
 
 def typical_speakers(material: Material, tested: str) -> list[str]:
@@ -126,14 +129,10 @@ def _name(system: str, size: int, amount: int | None = None) -> str:
     return f"{system}, {size} Gaussian{'s' * (size > 1)}{some}"
 
 
-def _conclude(
-    out: PathLike | None,
-    facts: dict[str, object],
-    comparison: Comparison,
-    sizes: Sequence[int],
-    amounts: Sequence[int],
-    skipped: Iterable[Skip],
-) -> Outcome:
+def _compare(
+    comparison: Comparison, sizes: Sequence[int], amounts: Sequence[int], report: Report
+) -> dict[str, Any]:
+    """Return the results, and add them to the report."""
     conditions = [*((size, None) for size in sizes), *((sizes[-1], n) for n in amounts)]
     results = comparison.results(
         (_name(system, *condition), _name("adapted", *condition))
@@ -146,7 +145,6 @@ def _conclude(
         s: {str(n or "all"): found[_name(s, sizes[-1], n)] for n in (*amounts, None)}
         for s in SYSTEMS
     }
-    report = Report("Independent, dependent and adapted models").facts(facts)
     report.paragraph(
         "The independent model is trained on other speakers: the controls, if there are any. Two "
         "thirds of each tested speaker's utterances train the dependent model and adapt the "
@@ -159,4 +157,4 @@ def _conclude(
         f"With at most {sizes[-1]} Gaussians in a state. Bands are 95% intervals.",
     )
     report_words(report, results)
-    return conclude(out, facts | results | {"skipped": report_skipped(report, skipped)}, report)
+    return results

@@ -16,7 +16,7 @@ from artic.core.skips import Skip
 from artic.core.workers import start_workers
 from artic.ema_io.corpora.reading import CorpusLike, Selection, read_corpus
 from artic.experiments.outcome import Outcome, check_out, conclude
-from artic.experiments.reporting import account_for, plot_bars, start_report, with_interval
+from artic.experiments.reporting import plot_bars, start_report, with_interval
 from artic.features.front_end import FrontEnd
 from artic.features.mfcc import with_differences
 from artic.features.sources import choose_source
@@ -118,10 +118,7 @@ def entropy_experiment(
             if manner == _ALL
         },
     }
-    report = _report(corpus, results)
-    return conclude(
-        out, results | {"skipped": account_for([*paired.skipped, *skipped], report)}, report
-    )
+    return conclude(out, results, _report(corpus, results), [*paired.skipped, *skipped])
 
 
 def _manners(paired: Paired, step: float, phone_set: str | None) -> tuple[Array, list[Skip]]:

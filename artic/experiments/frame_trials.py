@@ -13,16 +13,15 @@ from artic.core.errors import InputError
 from artic.core.files import PathLike
 from artic.core.skips import Skip, describe_skips
 from artic.core.workers import Workers
-from artic.ema_io.corpora.reading import Selection, read_corpus
+from artic.ema_io.corpora.reading import CorpusLike, Selection, read_corpus
 from artic.experiments.outcome import Outcome, conclude
-from artic.experiments.reporting import account_for, plot_bars
+from artic.experiments.reporting import plot_bars, start_report
 from artic.language.lexicon import LexiconLike
 from artic.models.decoding import decode_corpus, phone_decoder
 from artic.models.examples import Example
 from artic.models.model import AcousticModel
 from artic.models.recipe import Recipe, make_recipe
 from artic.models.training import TrainingData, fit_model, prepare
-from artic.viz.report import Report
 
 SHUFFLED = "DBN-A, shuffled codes"
 VARIANTS = ("HMM", SHUFFLED, "DBN-A", "DBN-A2", "DBN-A3")
@@ -36,6 +35,27 @@ def recipe_for(variant: str, name: str, loop: str, **options: Any) -> Recipe:
     recipe = make_recipe(kind, name, shuffle_codes=variant == SHUFFLED, **options)
     recipe = replace(recipe, search=replace(recipe.search, loop=loop))
     return replace(recipe, kind="hmm", components=None) if variant == "HMM" else recipe
+
+
+@dataclass(frozen=True)
+class StudyOptions:
+    """The options that the three experiments share: see `artic.compare_codebooks`."""
+
+    only: Selection = None
+    test: Selection = None
+    by: str = "utterance"
+    test_share: float = 0.1
+    recipe: str = "paper"
+    features: str = "mfcc"
+    lexicon: LexiconLike = None
+    seed: int = 0
+    jobs: int | None = None
+
+    def recipe_for(self, variant: str, loop: str, **changes: Any) -> Recipe:
+        """Return the recipe of one of `VARIANTS`, with these features and this seed."""
+        return recipe_for(
+            variant, self.recipe, loop, features=self.features, seed=self.seed, **changes
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,17 +104,11 @@ class Study:
 
 
 def read_study(
-    corpus: Corpus,
-    recipe: Recipe,
-    workers: Workers,
-    *,
-    lexicon: LexiconLike,
-    only: Selection,
-    test: Selection,
-    by: str,
-    test_share: float,
+    corpus: CorpusLike, recipe: Recipe, options: StudyOptions, workers: Workers
 ) -> Study:
     """Read a corpus once, and divide each speaker's utterances by a list or at random."""
+    corpus, only, test = read_corpus(corpus), options.only, options.test
+    by, test_share, lexicon = options.by, options.test_share, options.lexicon
     chosen = read_corpus(corpus, only=only)
     if test is None:
         if by == "speaker":
@@ -128,6 +142,7 @@ def read_study(
         "split": f"{test_share:.0%} by {by}, seed {recipe.seed}" if test is None else "by list",
         "features": data.front_end.source.describe(),
         "test_utterances_aligned_here": n_aligned,
+        "recipe": options.recipe,
     }
     return Study(corpus, tuple(subjects), facts, tuple(skipped))
 
@@ -144,14 +159,14 @@ def pool(scores: Iterable[Score]) -> Score:
 
 def conclude_study(
     out: PathLike | None,
-    report: Report,
+    title: str,
     study: Study,
     facts: Mapping[str, object],
     cells: Cells,
     published: Sequence[Mapping[str, object]],
-    caption: str,
+    number: int,
 ) -> Outcome:
-    """Report the frames right and the phone errors of each cell, beside the published table."""
+    """Report the frames right and the phone errors of each cell, beside the paper's table."""
     totals = {
         row: {column: pool(scores).totals() for column, scores in columns.items()}
         for row, columns in cells.items()
@@ -162,7 +177,7 @@ def conclude_study(
     tested = {u.id: u for u in sorted(pool(scores).utterances, key=lambda u: bool(u.prompt_seen))}
     facts = {**study.facts, **facts, "speakers": [subject.name for subject in study.subjects]}
     overlap = Score("phones", tuple(tested.values())).describe_overlap()
-    report.facts(
+    report = start_report(title, study.corpus).facts(
         {k.replace("_", " "): ", ".join(v) if isinstance(v, list) else v for k, v in facts.items()}
     )
     report.note(f"Articulation is used in training only. {overlap}")
@@ -176,7 +191,12 @@ def conclude_study(
         ]
 
     report.heading("Frames right").table(table("frame_accuracy"), "With 95% intervals.")
-    report.table(list(published), caption, decimals=1)
+    report.table(
+        published,
+        f"Published, in % (Rudzicz et al. 2012, Table {number}). Other speakers and phones: "
+        "compare the differences, not the levels.",
+        decimals=1,
+    )
     bars = {
         column: {row: _bar(own[column]) for row, own in totals.items() if column in own}
         for column in columns
@@ -187,8 +207,8 @@ def conclude_study(
         for column, each in own.items():
             by_speaker = pool(each).by("speaker").items()
             totals[row][column]["speakers"] = {name: part.totals() for name, part in by_speaker}
-    skipped = account_for([*study.skipped, *(s for score in scores for s in score.skipped)], report)
-    return conclude(out, facts | {"overlap": overlap, "table": totals, "skipped": skipped}, report)
+    skipped = [*study.skipped, *(skip for score in scores for skip in score.skipped)]
+    return conclude(out, facts | {"overlap": overlap, "table": totals}, report, skipped)
 
 
 def summary_rows(results: Mapping[str, Any]) -> list[dict[str, str]]:

@@ -18,7 +18,7 @@ from artic.core.skips import Skip
 from artic.core.workers import start_workers
 from artic.ema_io.corpora.reading import CorpusLike, Selection, read_corpus
 from artic.experiments.outcome import Outcome, check_out, conclude
-from artic.experiments.reporting import account_for, start_report, with_interval
+from artic.experiments.reporting import start_report, with_interval
 from artic.language.words import fingerprint
 from artic.models.inversion.model import InversionModel, measure_errors
 from artic.models.inversion.paired import Paired, read_paired
@@ -80,7 +80,7 @@ def inversion_experiment(
             speakers[speaker] = _evaluate(model, held_out, speaker, report)
             skipped += [*paired.skipped, *held_out.skipped]
     results = {"features": str(chosen.features), "speakers": speakers}
-    return conclude(out, results | {"skipped": account_for(skipped, report)}, report)
+    return conclude(out, results, report, skipped)
 
 
 def _of(corpus: Corpus, speaker: str) -> Corpus:

@@ -15,7 +15,7 @@ from artic.core.skips import Skip, name_some
 from artic.core.workers import start_workers
 from artic.ema_io.corpora.reading import CorpusLike, Selection, read_corpus
 from artic.experiments.outcome import Outcome, check_out, conclude
-from artic.experiments.reporting import account_for, start_report
+from artic.experiments.reporting import start_report
 from artic.language.lexicon import LexiconLike, read_lexicon
 from artic.models.examples import check_some_left, for_each
 from artic.models.transcripts import look_up
@@ -100,7 +100,7 @@ def mispronunciation_experiment(
     for name, table in (*results["severities"].items(), *results["speakers"].items()):
         _add_table(report, name, table)
     skipped += [*unknown_words, *unknown, *failed]
-    return conclude(out, results | {"skipped": account_for(skipped, report)}, report)
+    return conclude(out, results, report, skipped)
 
 
 def _count(compared: Sequence[_Compared], sounds: Mapping[str, Sound]) -> dict[str, Any]:

@@ -24,7 +24,7 @@ from artic.core.workers import Workers, start_workers
 from artic.ema_io.corpora.reading import CorpusLike, Selection, read_corpus
 from artic.experiments.abstract_source import find_tada_files, own_gestures, tada_gestures
 from artic.experiments.outcome import Outcome, check_out, conclude
-from artic.experiments.reporting import account_for, plot_bars, start_report, with_interval
+from artic.experiments.reporting import plot_bars, start_report, with_interval
 from artic.features.codebook import fit_normaliser
 from artic.features.front_end import FrontEnd
 from artic.features.sources import choose_source
@@ -138,8 +138,7 @@ def noisy_channel_experiment(
         "better_source": "speakers" if rivals[0].rmse < rivals[1].rmse else "abstract",
         "p": matched_pairs(*errors),
     }
-    report = _report(corpus, results)
-    return conclude(out, results | {"skipped": account_for(skipped, report)}, report)
+    return conclude(out, results, _report(corpus, results), skipped)
 
 
 def _groups(

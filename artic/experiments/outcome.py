@@ -1,6 +1,7 @@
 """What every experiment gives: numbers for programs, and a report for people."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from math import isfinite
 from pathlib import Path
@@ -10,6 +11,8 @@ import numpy as np
 
 from artic.core.files import PathLike
 from artic.core.outputs import check_results, write_results
+from artic.core.skips import Skip
+from artic.experiments.reporting import account_for
 from artic.viz.report import Report
 
 _FILES = ("results.json", "report.html")
@@ -32,8 +35,11 @@ def check_out(out: PathLike | None) -> None:
         check_results(Path(out), _FILES)
 
 
-def conclude(out: PathLike | None, results: dict[str, Any], report: Report) -> Outcome:
+def conclude(
+    out: PathLike | None, results: dict[str, Any], report: Report, skipped: Iterable[Skip]
+) -> Outcome:
     """Return an experiment's outcome, and write it if a folder is named. NaN becomes null."""
+    results = results | {"skipped": account_for(skipped, report)}
     outcome = Outcome(_plain(results), report.html())
     if out is not None:
         texts = json.dumps(outcome.results, indent=1), outcome.html

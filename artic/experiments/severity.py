@@ -5,12 +5,13 @@ from functools import cache
 
 from artic.core.errors import InputError, check_choice
 from artic.core.files import PathLike
-from artic.core.skips import Skip, name_some, report_skips
+from artic.core.skips import Skip, name_some
 from artic.core.workers import start_workers
 from artic.ema_io.corpora.reading import CorpusLike, Selection, read_corpus
 from artic.experiments.outcome import Outcome, check_out, conclude
+from artic.experiments.reporting import start_report
 from artic.experiments.word_material import Material, read_material
-from artic.experiments.word_results import Comparison, report_skipped, report_words, run_trial
+from artic.experiments.word_results import Comparison, report_words, run_trial
 from artic.language.lexicon import LexiconLike
 from artic.models.adapt.adapting import adapt_model
 from artic.models.model import AcousticModel
@@ -19,7 +20,6 @@ from artic.models.retraining import read_transcribed
 from artic.models.training import fit_model, prepare
 from artic.models.words.decoder import WordSearch
 from artic.models.words.task import word_decoder
-from artic.viz.report import Report
 
 _METHODS = {"MLLR": ("mllr-global", "mllr"), "CMLLR": ("cmllr", "cmllr")}
 _BASES = ("control-trained", "dysarthric-trained")
@@ -85,6 +85,7 @@ def compare_severity_adaptation(
                 continue
             ids = (i for name in group for i in material.divide(name, _ADAPT_SHARE).adapt)
             pool, division = material.corpus.select(ids), material.divide(speaker, _ADAPT_SHARE)
+            test = material.corpus.select(division.test)
             bigram = material.bigram(division.test if test_bigram else division.train)
             for base, names in zip(_BASES, (controls, impaired), strict=True):
                 start = train(tuple(name for name in names if name != speaker))
@@ -95,12 +96,10 @@ def compare_severity_adaptation(
                 }
                 for name, each in models.items():
                     decoder = word_decoder(each, material.lexicon, bigram, search=search)
-                    trial = run_trial(decoder, material.corpus.select(division.test), workers)
-                    comparison.add(name, trial)
-                    skipped += [*each.record.skipped, *trial.words.skipped]
+                    comparison.add(name, run_trial(decoder, test, workers))
+                    skipped += each.record.skipped
     if not comparison.trials:
         raise InputError("Each tested speaker is alone in their group. Drop --others-only.")
-    report_skips(dict.fromkeys(skipped))
     facts = material.describe() | {
         "model": model,
         "weight": search.weight,
@@ -110,14 +109,14 @@ def compare_severity_adaptation(
     pairs = (("", " + MLLR"), ("", " + CMLLR"), (" + CMLLR", " + MLLR"))
     contrasts = [(base + before, base + after) for base in _BASES for before, after in pairs]
     results = comparison.results([*contrasts, _BASES])
-    report = Report("Adaptation to severity groups").facts(facts)
+    report = start_report("Adaptation to severity groups", corpus).facts(facts)
     report.paragraph(
         "One adaptation serves all speakers of a severity. MLLR is a global transform and then a "
         "regression tree; CMLLR is one transform of the features. Every system is tested on the "
         "same utterances, and no model was trained on the speaker whom it recognises."
     )
     report_words(report, results)
-    return conclude(out, facts | results | {"skipped": report_skipped(report, skipped)}, report)
+    return conclude(out, facts | results, report, skipped + comparison.skipped)
 
 
 def _groups(material: Material) -> tuple[list[str], list[str]]:

@@ -17,7 +17,7 @@ from artic.core.files import PathLike
 from artic.core.workers import start_workers
 from artic.ema_io.corpora.reading import CorpusLike, Selection, read_corpus
 from artic.experiments.outcome import Outcome, check_out, conclude
-from artic.experiments.reporting import account_for, start_report
+from artic.experiments.reporting import start_report
 from artic.experiments.word_material import read_material
 from artic.experiments.word_results import Comparison, report_words, run_trial
 from artic.language.lexicon import LexiconLike
@@ -131,7 +131,7 @@ def topology_experiment(
     )
     report_words(report, results)
     _report_searches(report, searches)
-    return conclude(out, results | {"skipped": account_for(skipped, report)}, report)
+    return conclude(out, results, report, skipped + comparison.skipped)
 
 
 def _teachers(corpus: Corpus, speaker: str, scheme: str) -> tuple[str, ...]:

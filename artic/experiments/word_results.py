@@ -12,7 +12,7 @@ from artic.analysis.scoring import score_decoding
 from artic.analysis.significance import matched_pairs, ratio_interval
 from artic.core.corpus import Corpus
 from artic.core.labels import is_silence
-from artic.core.skips import Skip, count_skips
+from artic.core.skips import Skip
 from artic.core.workers import Workers
 from artic.language.lexicon import Lexicon
 from artic.models.decoding import decode_corpus
@@ -67,6 +67,11 @@ class Comparison:
     def add(self, system: str, trial: Trial) -> None:
         """Add a trial, such as one speaker's or one fold's, to a system's."""
         self.trials[system] = self.trials[system] + trial if system in self.trials else trial
+
+    @property
+    def skipped(self) -> list[Skip]:
+        """What the trials left out."""
+        return [skip for trial in self.trials.values() for skip in trial.words.skipped]
 
     def results(self, contrasts: Iterable[tuple[str, str]] | None = None) -> dict[str, Any]:
         """Return the numbers. ``contrasts`` are (before, after); by default each with the next."""
@@ -145,13 +150,6 @@ def report_words(report: Report, results: Mapping[str, Any], level: int = 1) -> 
         ),
         "The phones of the recognised words against those of the prompts. - is a gap.",
     )
-
-
-def report_skipped(report: Report, skipped: Iterable[Skip]) -> dict[str, int]:
-    """Add the account of what was left out, and return it. An entry that repeats counts once."""
-    if counts := count_skips(dict.fromkeys(skipped)):
-        report.heading("Left out").facts(counts)
-    return counts
 
 
 def summary_rows(results: Mapping[str, Any]) -> list[dict[str, str]]:
