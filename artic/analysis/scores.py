@@ -7,6 +7,7 @@ from itertools import zip_longest
 from math import isnan, nan
 from typing import Any
 
+import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from artic.analysis.significance import ratio_interval
@@ -36,7 +37,8 @@ def align_tokens(reference: Sequence[str], hypothesis: Sequence[str]) -> tuple[P
 class UtteranceScore:
     """One utterance's aligned tokens and frames.
 
-    ``prompt_seen`` is None where the transcript or the training prompts are unknown.
+    ``prompt_seen`` is None where the transcript or the training prompts are unknown. Utterances of
+    one ``take`` are the same speech, heard by several microphones.
     """
 
     id: str
@@ -47,6 +49,7 @@ class UtteranceScore:
     severity: str | None = None
     prompt_seen: bool | None = None
     trained_on: bool = False
+    take: str | None = None
 
     @property
     def n(self) -> int:
@@ -106,7 +109,6 @@ class Score(Summarised):
         pairs, n = self.confusions.items(), self._column("n")
         lost = [sum(k for pair, k in pairs if pair[side] is None) for side in (1, 0)]
         hits = sum(count for (said, heard), count in pairs if said == heard)
-        frames = self._column("n_frames_right"), self._column("n_frames")
         seen = [u.prompt_seen for u in self.utterances if u.prompt_seen is not None]
         totals = {
             "n_utterances": len(self.utterances),
@@ -115,12 +117,12 @@ class Score(Summarised):
             "deletions": lost[0],
             "insertions": lost[1],
             "error_rate": self.error_rate,
-            "error_rate_interval": ratio_interval(self._column("errors"), n),
+            "error_rate_interval": self._interval("errors", "n"),
             "correct": _ratio([hits], n),
             "accuracy": 1 - self.error_rate,
-            "n_frames": sum(frames[1]),
+            "n_frames": sum(self._column("n_frames")),
             "frame_accuracy": self.frame_accuracy,
-            "frame_accuracy_interval": ratio_interval(*frames),
+            "frame_accuracy_interval": self._interval("n_frames_right", "n_frames"),
             "n_prompts_known": len(seen),
             "n_prompts_seen": sum(seen),
             "n_trained_on": sum(self._column("trained_on")),
@@ -184,6 +186,14 @@ class Score(Summarised):
 
     def _column(self, name: str) -> list[int]:
         return [getattr(utterance, name) for utterance in self.utterances]
+
+    def _interval(self, counts: str, totals: str) -> tuple[float, float]:
+        """Resample takes: a second microphone repeats the first one's errors."""
+        numbers: dict[object, int] = {}
+        keys = (u.take or index for index, u in enumerate(self.utterances))
+        takes = np.array([numbers.setdefault(key, len(numbers)) for key in keys], int)
+        first, second = (np.bincount(takes, self._column(name)) for name in (counts, totals))
+        return ratio_interval(first, second)
 
     def _summary(self) -> Summary:
         facts = {"overlap": self.describe_overlap()} | count_skips(self.skipped)

@@ -1,7 +1,7 @@
 """Comparing what was heard with the labels or transcripts of a corpus."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,12 +9,11 @@ import numpy as np
 
 from artic.analysis.decoded import read_decoding
 from artic.analysis.scores import Score, UtteranceScore, align_tokens
-from artic.core.arrays import Array
 from artic.core.corpus import Corpus, Utterance
 from artic.core.errors import InputError, check_choice
 from artic.core.files import PathLike
 from artic.core.frames import STEP, frame_at, frame_centres, labels_at
-from artic.core.labels import SILENCE, Tier, is_silence
+from artic.core.labels import SILENCE, Interval, Tier, is_silence
 from artic.core.skips import Skip, name_some, report_skips
 from artic.core.workers import Workers, start_workers
 from artic.ema_io.corpora.reading import CorpusLike, Selection, read_corpus
@@ -76,22 +75,15 @@ def score_decoding(
     unknown: list[Skip] = []
     if unit == "phones":
         references, _ = for_each(Utterance.read_phones, corpus, workers, "Reading")
-        spelling, unknown = _match_phones(corpus, references.values(), decoding)
-
-    def respell(tier: Tier) -> Tier:
-        return (
-            tuple(t._replace(label=spelling.get(t.label, t.label)) for t in tier)
-            if spelling
-            else tier
-        )
+        spelling, unknown = match_phones(corpus, references.values(), decoding)
 
     def score_one(utterance: Utterance) -> UtteranceScore:
         heard, frames, seen = decoding.hypotheses.get(utterance.id, _NOTHING), (0, 0), None
         if unit == "words":
             said, tokens = split_words(utterance.read_text()), split_words(" ".join(heard.tokens))
         else:
-            reference = respell(references.get(utterance.id) or utterance.read_phones())
-            tier = respell(heard.tiers.get("phones", ()))
+            reference = respell(references.get(utterance.id) or utterance.read_phones(), spelling)
+            tier = respell(heard.tiers.get("phones", ()), spelling)
             said = _spoken(token.label for token in reference)
             tokens = _spoken([t.label for t in tier] if decoding.unit == "words" else heard.tokens)
             tokens = [spelling.get(token, token) for token in tokens]
@@ -108,6 +100,7 @@ def score_decoding(
             severity=utterance.severity,
             prompt_seen=seen,
             trained_on=utterance.id in trained_on,
+            take=utterance.take,
         )
 
     scores, skipped = for_each(
@@ -126,7 +119,7 @@ def score_decoding(
     return Score(unit, tuple(scores.values()), (*skipped, *unknown))
 
 
-def _match_phones(
+def match_phones(
     corpus: Corpus, references: Iterable[Tier], decoding: Decoding
 ) -> tuple[dict[str, str], list[Skip]]:
     """Return a spelling in which labels and model agree, and the phones that the model lacks."""
@@ -149,6 +142,12 @@ def _match_phones(
     return spelling, [Skip(reason, phone, count) for phone, count in sorted(unknown.items())]
 
 
+def respell(tier: Tier, spelling: Mapping[str, str]) -> Tier:
+    """Return labels in the spelling that `match_phones` gives, with all silences as one."""
+    labels = (SILENCE if is_silence(t.label) else spelling.get(t.label, t.label) for t in tier)
+    return tuple(Interval(t.start, t.end, label) for t, label in zip(tier, labels, strict=True))
+
+
 def _spoken(labels: Iterable[str]) -> list[str]:
     return [label for label in labels if not is_silence(label)]
 
@@ -156,14 +155,8 @@ def _spoken(labels: Iterable[str]) -> list[str]:
 def _count_frames(reference: Tier, heard: Tier) -> tuple[int, int]:
     """Return the number of labelled frames within the audio, and how many of them are right."""
     times = frame_centres(int(frame_at((heard or reference)[-1].end, STEP)), STEP)
-
-    def labels(tier: Tier) -> Array:
-        return labels_at(
-            tuple(t._replace(label=SILENCE) if is_silence(t.label) else t for t in tier), times
-        )
-
-    labelled = (truth := labels(reference)) != ""
-    return int(labelled.sum()), int(np.sum(labelled & (truth == labels(heard))))
+    labelled = (truth := labels_at(reference, times)) != ""
+    return int(labelled.sum()), int(np.sum(labelled & (truth == labels_at(heard, times))))
 
 
 def _likelier_unit(corpus: Corpus, decoding: Decoding) -> str:

@@ -1,11 +1,12 @@
 """Training and test sets that cannot leak into each other."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
+from artic.core.arrays import Array
 from artic.core.corpus import Corpus, Utterance
 from artic.core.errors import InputError, check_choice, check_range
 from artic.core.files import PathLike
@@ -88,9 +89,35 @@ def check_disjoint(**sets: Corpus) -> None:
         owners |= dict.fromkeys((utterance.take for utterance in corpus), name)
 
 
+def training_set(corpus: Corpus, only: Selection, **held_out: Corpus) -> Corpus:
+    """Return the listed utterances, or else every take that the named sets leave.
+
+    No two of the sets may share a take.
+    """
+    if only is None:
+        takes = {utterance.take for own in held_out.values() for utterance in own}
+        if not (only := [utterance.id for utterance in corpus if utterance.take not in takes]):
+            raise InputError(
+                f"Nothing of {corpus.root} is left to train on. "
+                f"Shorten the {' or '.join(held_out)} list."
+            )
+    check_disjoint(training=(training := read_corpus(corpus, only=only)), **held_out)
+    return training
+
+
+def spoken_by(corpus: Corpus, *speakers: str) -> Corpus:
+    """Keep the utterances of some speakers."""
+    return corpus.select(utterance.id for utterance in corpus if utterance.speaker in speakers)
+
+
 def one_microphone(corpus: Corpus) -> Corpus:
     """Keep the first utterance of each take, so that a test counts no take twice."""
     return corpus.select({u.take: u.id for u in reversed(corpus.utterances)}.values())
+
+
+def number_takes(utterances: Iterable[Utterance]) -> Array:
+    """Return (utterance,) each one's take, from 0: the unit of chance in intervals and tests."""
+    return np.unique([utterance.take for utterance in utterances], return_inverse=True)[1]
 
 
 def _shuffled(corpus: Corpus, by: str, seed: int) -> tuple[dict[str, str], list[list[str]]]:

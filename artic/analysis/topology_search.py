@@ -8,7 +8,7 @@ from typing import Any
 from artic.analysis.evolution import Evolution, Plan, evolve
 from artic.analysis.fitness import Judge
 from artic.analysis.scoring import UNITS
-from artic.analysis.splits import check_disjoint, one_microphone
+from artic.analysis.splits import one_microphone, training_set
 from artic.core.corpus import Corpus, Utterance
 from artic.core.errors import InputError, check_choice
 from artic.core.files import PathLike
@@ -160,22 +160,13 @@ def _divide(
         )
     held = {"fitness": read_corpus(corpus, only=fitness)}
     held |= {} if test is None else {"test": read_corpus(corpus, only=test)}
-    if only is None:
-        takes = {utterance.take for own in held.values() for utterance in own}
-        if not (only := [utterance.id for utterance in corpus if utterance.take not in takes]):
-            raise InputError(
-                f"Nothing of {corpus.root} is left to train on. Shorten the fitness list."
-            )
-    check_disjoint(training=(training := read_corpus(corpus, only=only)), **held)
-    return training, one_microphone(held["fitness"])
+    return training_set(corpus, only, **held), one_microphone(held["fitness"])
 
 
 def _bigram(data: TrainingData, fitness: Corpus, lexicon: LexiconLike, workers: Workers) -> Bigram:
     """Return the bigram of the training prompts, with the fitness set's words in its vocabulary."""
-    known, (texts, _) = (
-        read_lexicon(lexicon),
-        for_each(Utterance.read_text, fitness, workers, "Reading"),
-    )
+    known = read_lexicon(lexicon)
+    texts, _ = for_each(Utterance.read_text, fitness, workers, "Reading")
     prompts = {tuple(split_words(e.text, known)) for e in data.examples if e.text}
     wanted = {word for text in texts.values() for word in split_words(text, known)}
     return fit_bigram(sorted(prompts), sorted(wanted.union(*prompts)))

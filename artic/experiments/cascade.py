@@ -16,7 +16,7 @@ from artic.experiments.outcome import Outcome, check_out, conclude
 from artic.experiments.reporting import start_report
 from artic.experiments.word_material import Division, Material, read_material
 from artic.experiments.word_results import Comparison, report_words, run_trial
-from artic.language.lexicon import Lexicon, LexiconLike
+from artic.language.lexicon import LexiconLike
 from artic.language.rules import Rules, RulesLike, read_rules
 from artic.language.variants import apply_rules, new_homophones
 from artic.language.words import fingerprint
@@ -25,9 +25,7 @@ from artic.models.model import AcousticModel
 from artic.models.recipe import make_recipe
 from artic.models.retraining import read_transcribed
 from artic.models.training import fit_model, prepare
-from artic.models.words.decoder import WordDecoder
 from artic.models.words.listening import keep_heard, weigh_rules
-from artic.models.words.task import choose_word_search, word_decoder
 
 _STAGES = {
     "+ frame step": ("pace",),
@@ -86,13 +84,14 @@ def run_cascade(
     check_choice("model", model, ("hmm", "triphone", "sat"))
     check_range("folds", folds or 2, 2, 100)
     check_out(out)
-    check_range("weight", weight or 0, 0, 1000)
     corpus, patterns = read_corpus(corpus, only=only), read_rules(rules)
     with start_workers(jobs) as workers:
-        material = read_material(corpus, lexicon, workers, new_prompts=new_prompts, seed=seed)
+        material = read_material(
+            corpus, lexicon, workers, new_prompts=new_prompts, seed=seed, weight=weight
+        )
         if len(material.corpus.speakers) < 2:
             raise InputError(f"{corpus.root} has one usable speaker. This experiment needs two.")
-        run = _Run(material, patterns, weight, workers)
+        run = _Run(material, patterns, workers)
         plans = {
             speaker: (material.divide(speaker), material.own_folds(speaker, folds) if folds else [])
             for speaker in material.targets(speakers)
@@ -109,7 +108,6 @@ def run_cascade(
 class _Run:
     material: Material
     rules: Rules
-    weight: float | None
     workers: Workers
     parts: dict[str, Comparison] = field(default_factory=dict)
     lexicons: list[dict[str, Any]] = field(default_factory=list)
@@ -120,7 +118,7 @@ class _Run:
         material, workers = self.material, self.workers
         adapt, test = map(material.corpus.select, (division.adapt, division.test))
         model = own = self._train(division.train, kind)
-        decoder = self._decoder(model, material.lexicon, division.train)
+        decoder = material.decoder(model, material.bigram(division.train))
         comparison = self.parts.setdefault("adapted", Comparison())
         comparison.add("independent", run_trial(decoder, test, workers))
         data = read_transcribed(model, adapt, material.lexicon, workers)
@@ -136,7 +134,7 @@ class _Run:
         model = self._train(fold.adapt, "hmm")
         prompts = {fingerprint(" ".join(material.words[name])) for name in counted}
         model = replace(model, record=replace(model.record, prompts=tuple(prompts)))
-        decoder = self._decoder(model, material.lexicon, counted)
+        decoder = material.decoder(model, material.bigram(counted))
         comparison = self.parts.setdefault("dependent", Comparison())
         comparison.add("dependent", run_trial(decoder, test, self.workers))
         self._try_rules("dependent", speaker, model, counted, train, test)
@@ -164,10 +162,6 @@ class _Run:
         skipped += (skip for part in self.parts.values() for skip in part.skipped)
         return conclude(out, results, report, skipped)
 
-    def _decoder(self, model: AcousticModel, lexicon: Lexicon, ids: Sequence[str]) -> WordDecoder:
-        search = choose_word_search(model, weight=self.weight)
-        return word_decoder(model, lexicon, self.material.bigram(ids), search=search)
-
     def _train(self, ids: Sequence[str], kind: str) -> AcousticModel:
         recipe, corpus = make_recipe(kind, use_labels=False), self.material.corpus.select(ids)
         data = prepare(corpus, recipe, self.material.lexicon, self.workers)
@@ -189,7 +183,7 @@ class _Run:
         preset = self.rules.select({speaker} & self.rules.presets.keys())
         for name, rules in ((_PRESET, preset), (_LEARNED, keep_heard(self.rules, evidence))):
             own = apply_rules(usual, rules)
-            decoder = self._decoder(model, own, counted)
+            decoder = material.decoder(model, material.bigram(counted), own)
             self.parts[part].add(name, run_trial(decoder, test, self.workers))
             rows.append(
                 {"speaker": speaker, "system": name, "rules": rules.names}

@@ -21,8 +21,6 @@ from artic.models.model import AcousticModel
 from artic.models.recipe import ACOUSTIC_KINDS, make_recipe
 from artic.models.retraining import read_transcribed
 from artic.models.training import TrainingData, fit_model, prepare
-from artic.models.words.decoder import WordSearch
-from artic.models.words.task import word_decoder
 from artic.viz.learning_curves import plot_learning_curves
 from artic.viz.report import Report
 
@@ -73,12 +71,13 @@ def compare_dependence(
         raise InputError("No number of Gaussians was given. Give at least one.")
     recipes = {size: make_recipe(model, gaussians=size) for size in sorted(gaussians)}
     steps, largest, amounts = read_method(method), max(recipes), sorted(set(amounts))
-    search = WordSearch() if weight is None else WordSearch(weight=weight)
     check_out(out)
     comparison, skipped = Comparison(), list[Skip]()
     with start_workers(jobs) as workers:
         corpus = read_corpus(corpus, only=only)
-        material = read_material(corpus, lexicon, workers, new_prompts=new_prompts, seed=seed)
+        material = read_material(
+            corpus, lexicon, workers, new_prompts=new_prompts, seed=seed, weight=weight
+        )
 
         @cache
         def read(ids: tuple[str, ...]) -> TrainingData:
@@ -95,6 +94,11 @@ def compare_dependence(
             others = material.trainable(typical_speakers(material, speaker))
             own = tuple(np.random.default_rng(seed).permutation(division.adapt).tolist())
             bigram, test = material.bigram(division.train), material.corpus.select(division.test)
+            skipped += (
+                Skip("amounts beyond a speaker's (all were used)", f"{speaker}: {n} > {len(own)}")
+                for n in amounts
+                if n > len(own)
+            )
             for size, amount in [*((s, None) for s in recipes), *((largest, n) for n in amounts)]:
                 independent, some = train(others, size), own[:amount]
                 spoken = material.corpus.select(some)
@@ -103,12 +107,12 @@ def compare_dependence(
                 skipped += adapted.record.skipped
                 models = dict(zip(SYSTEMS, (independent, train(some, size), adapted), strict=True))
                 for system in SYSTEMS[bool(amount) :]:
-                    decoder = word_decoder(models[system], material.lexicon, bigram, search=search)
+                    decoder = material.decoder(models[system], bigram)
                     comparison.add(_name(system, size, amount), run_trial(decoder, test, workers))
     facts = material.describe() | {
         "model": model,
         "method": ",".join(steps),
-        "weight": search.weight,
+        "weight": decoder.search.weight,
     }
     report = start_report("Independent, dependent and adapted models", corpus).facts(facts)
     results = _compare(comparison, list(recipes), amounts, report)

@@ -7,6 +7,7 @@ import numpy as np
 
 from artic.analysis.entropy import ESTIMATORS, Information, estimate_information, least_frames
 from artic.analysis.phonetics import MANNERS, PHONE_SETS, classify
+from artic.analysis.splits import number_takes
 from artic.core.arrays import Array
 from artic.core.corpus import Corpus
 from artic.core.errors import InputError, check_choice
@@ -83,7 +84,7 @@ def entropy_experiment(
         )
         movement = np.concatenate(paired.positions)
         utterances = [example.utterance for example in paired.examples]
-        takes = np.repeat(np.unique([u.take for u in utterances], return_inverse=True)[1], lengths)
+        takes = np.repeat(number_takes(utterances), lengths)
         speakers = np.repeat([u.speaker for u in utterances], lengths)
         manners, skipped = _manners(paired, front_end.step, phone_set)
         known, tasks = np.isfinite(movement).all(axis=1), {}

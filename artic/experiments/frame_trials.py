@@ -7,7 +7,7 @@ from typing import Any
 
 from artic.analysis.scores import Score, percent
 from artic.analysis.scoring import score_decoding
-from artic.analysis.splits import check_disjoint, one_microphone, split
+from artic.analysis.splits import one_microphone, split, training_set
 from artic.core.corpus import Corpus, Source, Utterance
 from artic.core.errors import InputError
 from artic.core.files import PathLike
@@ -106,45 +106,45 @@ class Study:
 def read_study(
     corpus: CorpusLike, recipe: Recipe, options: StudyOptions, workers: Workers
 ) -> Study:
-    """Read a corpus once, and divide each speaker's utterances by a list or at random."""
+    """Divide a corpus by a list or at random. No test utterance shapes the training data."""
     corpus, only, test = read_corpus(corpus), options.only, options.test
-    by, test_share, lexicon = options.by, options.test_share, options.lexicon
-    chosen = read_corpus(corpus, only=only)
+    division = "by list"
     if test is None:
+        by, share, seed = options.by, options.test_share, recipe.seed
         if by == "speaker":
             raise InputError("These models are speaker-dependent. Split by utterance or prompt.")
-        lists = split(chosen, by=by, test_share=test_share, seed=recipe.seed)
-        training, testing = chosen.select(lists.train), chosen.select(lists.test)
-    else:
-        testing = read_corpus(corpus, only=test)
-        takes = {utterance.take for utterance in testing}
-        if not (rest := [u.id for u in chosen if only is not None or u.take not in takes]):
-            raise InputError("The test list leaves nothing to train on. Shorten it.")
-        training = chosen.select(rest)
-    check_disjoint(training=training, test=testing)
-    data = prepare(corpus.select([*training.by_id, *testing.by_id]), recipe, lexicon, workers)
-    subjects, skipped = [], list(data.skipped)
+        lists = split(corpus, by=by, test_share=share, only=only, seed=seed)
+        only, test, division = lists.train, lists.test, f"{share:.0%} by {by}, seed {seed}"
+    testing = read_corpus(corpus, only=test)
+    data = prepare(training_set(corpus, only, test=testing), recipe, options.lexicon, workers)
+    references = _read_references(testing, data, options.lexicon, workers)
+    tests = [example for example in references.examples if example.utterance.id in testing.by_id]
+    subjects, skipped = [], [*data.skipped, *references.skipped]
     for name, severity in corpus.speakers.items():
-        own = [example for example in data.examples if example.utterance.speaker == name]
-        seen = [example for example in own if example.utterance.id in training.by_id]
-        unseen = tuple(_labelled(e) for e in own if e.utterance.id in testing.by_id)
+        seen = [example for example in data.examples if example.utterance.speaker == name]
+        unseen = tuple(_labelled(e) for e in tests if e.utterance.speaker == name)
         if seen and unseen:
             held_out = one_microphone(replace(corpus, utterances=unseen))
             subjects.append(Subject(name, severity, replace(data, examples=seen), held_out))
-        elif own:
+        elif seen or unseen:
             skipped.append(Skip("speakers without both training and test utterances", name))
     if not subjects:
         raise InputError(f"No speaker of {corpus.root} can be tested.\n{describe_skips(skipped)}")
-    n_aligned = sum(
-        e.utterance.labels is None and e.utterance.id in testing.by_id for e in data.examples
-    )
     facts = {
-        "split": f"{test_share:.0%} by {by}, seed {recipe.seed}" if test is None else "by list",
+        "split": division,
         "features": data.front_end.source.describe(),
-        "test_utterances_aligned_here": n_aligned,
+        "test_utterances_aligned_here": sum(e.utterance.labels is None for e in tests),
         "recipe": options.recipe,
     }
     return Study(corpus, tuple(subjects), facts, tuple(skipped))
+
+
+def _read_references(
+    test: Corpus, training: TrainingData, lexicon: LexiconLike, workers: Workers
+) -> TrainingData:
+    """Read the test's phones. Where it has none, the training labels guide an alignment."""
+    guides = () if all(u.labels for u in test) else map(_labelled, training.examples)
+    return prepare(replace(test, utterances=(*guides, *test)), make_recipe("hmm"), lexicon, workers)
 
 
 def _labelled(example: Example) -> Utterance:

@@ -8,9 +8,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from artic.analysis.significance import ratio_interval
-from artic.analysis.splits import check_disjoint, split
+from artic.analysis.splits import number_takes, split, spoken_by, training_set
 from artic.core.arrays import Array
-from artic.core.corpus import Corpus
 from artic.core.errors import InputError
 from artic.core.files import PathLike
 from artic.core.frames import frame_centres
@@ -52,20 +51,17 @@ def inversion_experiment(
     chosen = choose_options(options)
     check_out(out)
     whole = read_corpus(corpus)
-    training = read_corpus(whole, only=only)
     if test is None:
-        unit = "prompt" if all(utterance.transcript for utterance in training) else "utterance"
-        test = split(training, by=unit, test_share=0.25, seed=chosen.seed).test
-        only = None
+        usable = read_corpus(whole, only=only)
+        unit = "prompt" if all(utterance.transcript for utterance in usable) else "utterance"
+        lists = split(usable, by=unit, test_share=0.25, seed=chosen.seed)
+        only, test = usable.by_id.keys() - lists.test, lists.test
     testing = read_corpus(whole, only=test)
-    if only is None:
-        takes = {utterance.take for utterance in testing}
-        training = training.select(u.id for u in training if u.take not in takes)
-    check_disjoint(training=training, test=testing)
+    training = training_set(whole, only, test=testing)
     report = start_report("Articulation from audio", whole).paragraph(
         "Each speaker has a model of their own. RMSE and correlation (r) are taken over all test "
         "frames, pauses included, and averaged over front and up of every sensor. The 95% "
-        "intervals come from resampling utterances."
+        "intervals come from resampling takes."
     )
     speakers, skipped = {}, list[Skip]()
     with start_workers(jobs) as workers:
@@ -74,29 +70,25 @@ def inversion_experiment(
                 raise InputError(
                     f"{speaker} is tested but has nothing to train on. Check the lists."
                 )
-            paired, front_end = read_training_data(_of(training, speaker), chosen, workers)
+            paired, front_end = read_training_data(spoken_by(training, speaker), chosen, workers)
             model = fit_inversion(paired, front_end, chosen, workers)
-            held_out = read_paired(_of(testing, speaker), front_end, model.sensors, workers)
+            held_out = read_paired(spoken_by(testing, speaker), front_end, model.sensors, workers)
             speakers[speaker] = _evaluate(model, held_out, speaker, report)
             skipped += [*paired.skipped, *held_out.skipped]
     results = {"features": str(chosen.features), "speakers": speakers}
     return conclude(out, results, report, skipped)
 
 
-def _of(corpus: Corpus, speaker: str) -> Corpus:
-    return corpus.select(utterance.id for utterance in corpus if utterance.speaker == speaker)
-
-
 def _evaluate(model: InversionModel, test: Paired, speaker: str, report: Report) -> dict[str, Any]:
     truth, lengths = np.concatenate(test.positions), list(map(len, test.positions))
-    utterances = np.repeat(np.arange(len(lengths)), lengths)
+    takes = np.repeat(number_takes(e.utterance for e in test.examples), lengths)
     estimates = {"mean": np.broadcast_to(model.normaliser.means, truth.shape)}
-    for name in reversed([*model.validation]):
+    for name in reversed([*model.validation]):  # All methods state the same deviations.
         variant = model if name == model.method else replace(model, blend={name: 1.0})
         paths = [variant.estimate(example.static, speaker) for example in test.examples]
         estimates[name], deviations = (np.concatenate(own) for own in zip(*paths, strict=True))
     columns = [f"{sensor}_{axis}" for sensor in model.sensors for axis in "xz"]
-    methods = {name: _errors(own, truth, utterances, columns) for name, own in estimates.items()}
+    methods = {name: _errors(own, truth, takes, columns) for name, own in estimates.items()}
     gaps = np.abs(estimates[model.method] - truth)
     result = methods[model.method] | {
         "methods": methods,
@@ -134,15 +126,11 @@ def _evaluate(model: InversionModel, test: Paired, speaker: str, report: Report)
     return result
 
 
-def _errors(
-    estimates: Array, truth: Array, utterances: Array, columns: Sequence[str]
-) -> dict[str, Any]:
+def _errors(estimates: Array, truth: Array, takes: Array, columns: Sequence[str]) -> dict[str, Any]:
     rmse, correlations = measure_errors(estimates, truth)
-    # The mean of several RMSEs, to first order, as a ratio of sums over utterances.
+    # The mean of several RMSEs, to first order, as a ratio of sums over takes.
     shares = np.nan_to_num((estimates - truth) ** 2 / (2 * rmse) + rmse / 2)
-    sums, counts = (
-        np.bincount(utterances, own.sum(axis=1)) for own in (shares, np.isfinite(truth))
-    )
+    sums, counts = (np.bincount(takes, own.sum(axis=1)) for own in (shares, np.isfinite(truth)))
     correlations = np.where(np.ptp(estimates, axis=0) > 0, correlations, np.nan)
     return {
         "rmse": rmse.mean(),

@@ -14,6 +14,7 @@ import numpy as np
 from artic.analysis.channel import Match, compare, pair_frames, transmit
 from artic.analysis.phonetics import classify
 from artic.analysis.significance import matched_pairs
+from artic.analysis.splits import number_takes, spoken_by
 from artic.core.arrays import Array
 from artic.core.corpus import Corpus, Utterance
 from artic.core.errors import InputError, check_choice
@@ -56,13 +57,13 @@ class _Frames(NamedTuple):
 
 
 class _Pairs(NamedTuple):
-    """Paired frames, and (time,) their phone, prompt and target utterance."""
+    """Paired frames, and (time,) their phone, prompt and target take."""
 
     source: _Frames
     target: _Frames
     phones: Array
     prompts: Array
-    utterances: Array
+    takes: Array
 
 
 def noisy_channel_experiment(
@@ -95,7 +96,7 @@ def noisy_channel_experiment(
     corpus = read_corpus(corpus, only=only)
     source, target = _groups(corpus, source, target)
     files = None if tada is None else find_tada_files(Path(tada))
-    corpus = corpus.select(u.id for u in corpus if u.speaker in (*source, *target))
+    corpus = spoken_by(corpus, *source, *target)
     with start_workers(jobs) as workers:
         frames, examples, chosen, skipped = _read(corpus, sensors, files, phone_set, workers)
         pairs = _pair(frames, examples, source, skipped)
@@ -120,11 +121,11 @@ def noisy_channel_experiment(
             "kl": match.kl,
             "kl_with_noise": match.kl_with_noise,
             "rmse": match.rmse,
-            "rmse_interval": match.rmse_interval(pairs.utterances),
+            "rmse_interval": match.rmse_interval(pairs.takes),
         }
     rivals = [matches[f"{name}_to_target", "articulatory"] for name in ("source", "abstract")]
-    counts = np.bincount(pairs.utterances)
-    errors = [(np.bincount(pairs.utterances, m.squared_errors) / counts).tolist() for m in rivals]
+    counts = np.bincount(pairs.takes)
+    errors = [(np.bincount(pairs.takes, m.squared_errors) / counts).tolist() for m in rivals]
     results = {
         "unit": "nats",
         "source": source,
@@ -199,7 +200,7 @@ def _pair(
     for name in frames:
         sides = prompts.setdefault(fingerprint(examples[name].text or ""), ([], []))
         sides[examples[name].utterance.speaker not in source].append(name)
-    found: list[tuple[_Frames, _Frames, Array, Array]] = []
+    found: list[tuple[_Frames, _Frames, Array, str, Utterance]] = []
     for prompt, (theirs, ours) in prompts.items():
         if not (theirs and ours):
             skipped += [
@@ -213,19 +214,20 @@ def _pair(
             if len(rows := np.flatnonzero((partners >= 0) & np.isfinite(movement).all(axis=1))):
                 phones = labels_at(tiers[1], frame_centres(len(partners), STEP))[rows].astype(str)
                 own = frames[first].take(partners[rows]), frames[second].take(rows)
-                found.append((*own, phones, np.full(len(rows), prompt)))
-    if len({own[3][0] for own in found}) < 2 or sum(len(own[3]) for own in found) < _LEAST_FRAMES:
+                found.append((*own, phones, prompt, examples[second].utterance))
+    if len({own[3] for own in found}) < 2 or sum(len(own[2]) for own in found) < _LEAST_FRAMES:
         raise InputError(
             "The groups need two prompts in common, and some seconds of labelled speech in them."
             f"\n{describe_skips(skipped)}".rstrip()
         )
-    firsts, seconds, phone_rows, keys = zip(*found, strict=True)
+    firsts, seconds, phone_rows, keys, utterances = zip(*found, strict=True)
+    lengths = list(map(len, phone_rows))
     return _Pairs(
         _Frames(*map(np.concatenate, zip(*firsts, strict=True))),
         _Frames(*map(np.concatenate, zip(*seconds, strict=True))),
         np.concatenate(phone_rows),
-        np.unique(np.concatenate(keys), return_inverse=True)[1],
-        np.repeat(np.arange(len(keys)), list(map(len, keys))),
+        np.repeat(np.unique(keys, return_inverse=True)[1], lengths),
+        np.repeat(number_takes(utterances), lengths),
     )
 
 

@@ -18,8 +18,6 @@ from artic.models.model import AcousticModel
 from artic.models.recipe import ACOUSTIC_KINDS, make_recipe
 from artic.models.retraining import read_transcribed
 from artic.models.training import fit_model, prepare
-from artic.models.words.decoder import WordSearch
-from artic.models.words.task import word_decoder
 
 _METHODS = {"MLLR": ("mllr-global", "mllr"), "CMLLR": ("cmllr", "cmllr")}
 _BASES = ("control-trained", "dysarthric-trained")
@@ -62,12 +60,13 @@ def compare_severity_adaptation(
     check_choice("model", model, ACOUSTIC_KINDS)
     if test_bigram and new_prompts:
         raise InputError("A bigram of the test prompts makes them known. Drop one of the options.")
-    search = WordSearch() if weight is None else WordSearch(weight=weight)
     check_out(out)
     recipe, comparison = make_recipe(model), Comparison()
     with start_workers(jobs) as workers:
         corpus = read_corpus(corpus, only=only)
-        material = read_material(corpus, lexicon, workers, new_prompts=new_prompts, seed=seed)
+        material = read_material(
+            corpus, lexicon, workers, new_prompts=new_prompts, seed=seed, weight=weight
+        )
         controls, impaired = _groups(material)
         skipped = list(material.skipped)
 
@@ -95,14 +94,14 @@ def compare_severity_adaptation(
                     for method, steps in _METHODS.items()
                 }
                 for name, each in models.items():
-                    decoder = word_decoder(each, material.lexicon, bigram, search=search)
+                    decoder = material.decoder(each, bigram)
                     comparison.add(name, run_trial(decoder, test, workers))
                     skipped += each.record.skipped
     if not comparison.trials:
         raise InputError("Each tested speaker is alone in their group. Drop --others-only.")
     facts = material.describe() | {
         "model": model,
-        "weight": search.weight,
+        "weight": decoder.search.weight,
         "tested_speaker_in_pool": not others_only,
         "bigram_from_test_prompts": test_bigram,
     }

@@ -85,16 +85,14 @@ def topology_experiment(
         for speaker in material.targets(speakers):
             groups.setdefault(_teachers(corpus, speaker, training), []).append(speaker)
         for teachers, tested in groups.items():
-            taught = _spoken_by(corpus, halves.train, teachers)
+            taught = _half(corpus, halves.train, *teachers)
             data = prepare(taught, chosen, material.lexicon, workers)
             banks = {name: Bank(data, chosen, workers) for name in plans}
             bank = next(iter(banks.values()))
             decoder = word_decoder(bank.base, material.lexicon, bigram)
             skipped += bank.base.record.skipped
             for speaker in tested:
-                quarters = split(
-                    _spoken_by(corpus, halves.test, [speaker]), test_share=0.5, seed=seed
-                )
+                quarters = split(_half(corpus, halves.test, speaker), test_share=0.5, seed=seed)
                 fitness, test = (
                     one_microphone(corpus.select(ids)) for ids in vars(quarters).values()
                 )
@@ -145,7 +143,7 @@ def _teachers(corpus: Corpus, speaker: str, scheme: str) -> tuple[str, ...]:
     )
 
 
-def _spoken_by(corpus: Corpus, ids: Sequence[str], speakers: Sequence[str]) -> Corpus:
+def _half(corpus: Corpus, ids: Sequence[str], *speakers: str) -> Corpus:
     if len(ids := [name for name in ids if corpus[name].speaker in speakers]) < 2:
         raise InputError(f"{', '.join(speakers)}: too few utterances to divide. Choose --speakers.")
     return corpus.select(ids)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from artic.analysis.splits import folds, one_microphone, split
+from artic.analysis.splits import folds, one_microphone, split, spoken_by
 from artic.core.corpus import Corpus, Utterance
 from artic.core.errors import InputError, check_range
 from artic.core.skips import Skip, name_some
@@ -14,7 +14,10 @@ from artic.core.workers import Workers
 from artic.language.bigram import Bigram, fit_bigram
 from artic.language.lexicon import Lexicon, LexiconLike, read_lexicon
 from artic.models.examples import check_some_left, for_each
+from artic.models.model import AcousticModel
 from artic.models.transcripts import look_up
+from artic.models.words.decoder import WordDecoder
+from artic.models.words.task import choose_word_search, word_decoder
 
 
 class Division(NamedTuple):
@@ -34,6 +37,8 @@ class Material:
     reserved
         The prompts that are kept for testing, when training and test may share none. They are a
         random half, and are never trained on, adapted to or counted in a bigram.
+    weight
+        Of the bigram, if not each model's own.
     """
 
     corpus: Corpus
@@ -41,6 +46,7 @@ class Material:
     words: Mapping[str, tuple[str, ...]] = field(repr=False)
     reserved: frozenset[tuple[str, ...]] = field(repr=False)
     seed: int = 0
+    weight: float | None = None
     skipped: tuple[Skip, ...] = field(default=(), repr=False)
 
     def targets(self, speakers: Sequence[str] | None = None) -> list[str]:
@@ -66,7 +72,7 @@ class Material:
     def divide(self, speaker: str, adapt_share: float = 0.25) -> Division:
         """Leave a speaker out. The test has one microphone of each take that is not adapted to."""
         check_range("adapt_share", adapt_share, 0.001, 0.999)
-        own = self._own(speaker)
+        own = spoken_by(self.corpus, speaker)
         adapt, test = self.trainable([speaker]), self._testable(own.by_id)
         if self.reserved:
             takes = sorted({own[name].take for name in adapt})
@@ -88,7 +94,7 @@ class Material:
         """
         by = "prompt" if self.reserved else "utterance"
         divisions = []
-        for fold in folds(self._own(speaker), n_folds, by=by, seed=self.seed):
+        for fold in folds(spoken_by(self.corpus, speaker), n_folds, by=by, seed=self.seed):
             barred = {self.words[name] for name in fold.test} if self.reserved else set()
             others = (u for u in self.corpus if u.speaker != speaker)
             train = tuple(u.id for u in others if self.words[u.id] not in barred)
@@ -100,6 +106,13 @@ class Material:
         """Return the bigram of these utterances' distinct prompts, over the whole vocabulary."""
         return fit_bigram({self.words[name] for name in ids}, self.lexicon.pronunciations)
 
+    def decoder(
+        self, model: AcousticModel, bigram: Bigram, lexicon: Lexicon | None = None
+    ) -> WordDecoder:
+        """Return a model's decoder, with the search that `artic.decode` would give it."""
+        search = choose_word_search(model, weight=self.weight)
+        return word_decoder(model, lexicon or self.lexicon, bigram, search=search)
+
     def describe(self) -> dict[str, object]:
         """Return the facts that a reader of the results needs."""
         return {
@@ -109,9 +122,6 @@ class Material:
             "shared_prompts": not self.reserved,
             "seed": self.seed,
         }
-
-    def _own(self, speaker: str) -> Corpus:
-        return self.corpus.select(u.id for u in self.corpus if u.speaker == speaker)
 
     def _testable(self, ids: Iterable[str]) -> tuple[str, ...]:
         ids = [name for name in ids if not self.reserved or self.words[name] in self.reserved]
@@ -125,9 +135,11 @@ def read_material(
     *,
     new_prompts: bool = False,
     seed: int = 0,
+    weight: float | None = None,
 ) -> Material:
     """Read the transcripts. With ``new_prompts``, no test prompt is ever seen in training."""
     check_range("seed", seed, 0, 2**32 - 1)
+    check_range("weight", weight or 0, 0, 1000)
     spoken = (utterance for utterance in corpus if utterance.audio)
     texts, skipped = for_each(
         Utterance.read_text, spoken, workers, "Reading", "utterances without a transcript"
@@ -142,4 +154,7 @@ def read_material(
     order = np.random.default_rng(seed).permutation(len(prompts))
     reserved = frozenset(prompts[i] for i in order[: len(prompts) // 2] if new_prompts)
     vocabulary = known.select(sorted({word for prompt in prompts for word in prompt}))
-    return Material(corpus.select(words), vocabulary, words, reserved, seed, (*skipped, *unknown))
+    skipped += [Skip("utterances without audio", u.id) for u in corpus if not u.audio]
+    skipped += [Skip("transcripts without words", name) for name in found if name not in words]
+    lost = (*skipped, *unknown)
+    return Material(corpus.select(words), vocabulary, words, reserved, seed, weight, lost)

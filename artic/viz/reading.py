@@ -117,13 +117,13 @@ def read_clip(
     title = marked(found.title if title is None else title, "simulated" in whole.history)
     if bite_plane is None:
         bite_plane = has_step(whole, BITE_PLANE)
-    tiers = {name: _overlapping(tier, start, end) for name, tier in found.tiers.items()}
+    tiers = {name: overlapping(tier, start, end) for name, tier in found.tiers.items()}
     offset = sound_start if audio is None else 0.0
     return Clip(
         recording, title, float(start), float(end), colours,
         audio=found.audio and excerpt(found.audio, start - offset, end - offset),
         tiers={name: tier for name, tier in tiers.items() if tier},
-        palate=found.palate, bite_plane=bite_plane, phones=_overlapping(found.phones, start, end),
+        palate=found.palate, bite_plane=bite_plane, phones=overlapping(found.phones, start, end),
         left_out=left_out,
     )  # fmt: skip
 
@@ -220,7 +220,8 @@ def excerpt(audio: Audio, start: float, end: float) -> Audio:
     return Audio(np.pad(samples, (0, n_samples - len(samples))), audio.rate)
 
 
-def _overlapping(tier: Tier, start: float, end: float) -> Tier:
+def overlapping(tier: Tier, start: float, end: float) -> Tier:
+    """Return the labels that reach into a stretch of time."""
     return tuple(i for i in map(Interval._make, tier) if i.end > start and i.start < end)
 
 

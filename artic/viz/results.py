@@ -11,11 +11,12 @@ from matplotlib.colors import PowerNorm
 
 from artic.analysis.decoded import read_decoding
 from artic.analysis.scores import Pair, Score
-from artic.analysis.scoring import score
+from artic.analysis.scoring import match_phones, respell, score
 from artic.core.arrays import Array
 from artic.core.errors import InputError
 from artic.core.files import PathLike
-from artic.core.labels import SILENCE, Interval, Tier, is_silence
+from artic.core.frames import labels_at
+from artic.core.labels import Tier
 from artic.ema_io.corpora.reading import CorpusLike, Selection, read_corpus
 from artic.ema_io.session import find_session
 from artic.models.hypotheses import Decoding
@@ -30,7 +31,7 @@ from artic.viz.figures import (
     write_title,
     writing,
 )
-from artic.viz.reading import excerpt
+from artic.viz.reading import excerpt, overlapping
 from artic.viz.traces import draw_spectrogram, draw_tier, share_time
 
 MAX_TOKENS = 64
@@ -141,7 +142,8 @@ def plot_decoded(
     audio = utterance.read_audio()
     span = max(start or 0, 0), min(audio.duration, np.inf if end is None else end)
     whole = {"said": utterance.read_phones(), "heard": decoding[utterance.id].tiers["phones"]}
-    tiers = {name: _within(tier, *span) for name, tier in whole.items()}
+    spelling, _ = match_phones(corpus, [whole["said"]], decoding)
+    tiers = {name: overlapping(respell(tier, spelling), *span) for name, tier in whole.items()}
     if not (span[0] < span[1] and all(tiers.values())):
         raise InputError(f"{utterance.id} has no phones from {span[0]:g} to {span[1]:g} s.")
     order = list(dict.fromkeys(label for tier in tiers.values() for _, _, label in tier))
@@ -172,27 +174,12 @@ def plot_decoded(
 
 def disagreements(said: Tier, heard: Tier) -> list[tuple[float, float]]:
     """Return the stretches in which both tiers have a label, and not the same one."""
-
-    def labels_at(tier: Tier, times: list[float]) -> list[str | None]:
-        found = np.searchsorted([i.start for i in tier], times, side="right") - 1
-        pairs = zip(found, times, strict=True)
-        return [tier[n].label if n >= 0 and time < tier[n].end else None for n, time in pairs]
-
     pieces = list(pairwise(sorted({round(time, 6) for i in (*said, *heard) for time in i[:2]})))
-    middles = [(start + end) / 2 for start, end in pieces]
+    middles = np.array([(start + end) / 2 for start, end in pieces])
     labels = zip(labels_at(said, middles), labels_at(heard, middles), strict=True)
-    differs = {p: None not in (a, b) and a != b for p, (a, b) in zip(pieces, labels, strict=True)}
+    differs = {p: "" not in (a, b) and a != b for p, (a, b) in zip(pieces, labels, strict=True)}
     runs = (list(run) for is_wrong, run in groupby(pieces, differs.get) if is_wrong)
     return [(run[0][0], run[-1][1]) for run in runs]
-
-
-def _within(tier: Tier, start: float, end: float) -> Tier:
-    """Return the labels on show, with all silences as one label, as in scoring."""
-    return tuple(
-        Interval(a, b, SILENCE if is_silence(label) else label)
-        for a, b, label in tier
-        if b > start and a < end
-    )
 
 
 def _needed(decoded: Decoding | PathLike | None) -> Decoding | PathLike:

@@ -7,6 +7,7 @@ import pytest
 from artic.core.errors import InputError
 from artic.experiments.dependence import compare_dependence
 from artic.experiments.severity import compare_severity_adaptation
+from artic.models.words.task import choose_word_search
 
 
 def test_dependence_tests_every_system_on_the_same_unseen_utterances(clinic, run_artic, tmp_path):
@@ -26,6 +27,13 @@ def test_dependence_tests_every_system_on_the_same_unseen_utterances(clinic, run
         < errors["dependent, 2 Gaussians, 8 utterances"]
     )
     assert "<img" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_dependence_decodes_as_decode_does_and_says_what_it_is_given(clinic, typical):
+    options = {"lexicon": clinic.root / "lexicon.txt", "speakers": ["small"], "gaussians": [1]}
+    outcome = compare_dependence(clinic, amounts=[500], **options)
+    assert outcome.results["weight"] == choose_word_search(typical()).weight
+    assert all(text in outcome.html for text in ("is simulated", "small: 500 &gt; 19"))
 
 
 def test_severity_adaptation_helps_without_any_shared_prompt(clinic):

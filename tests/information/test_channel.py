@@ -162,3 +162,9 @@ def test_planted_voicing_and_deletion_fill_their_cells(two_speakers, tmp_path, r
 def test_labels_that_repeat_the_lexicon_are_called_so(two_speakers):
     outcome = mispronunciation_experiment(two_speakers, lexicon=two_speakers.root / "lexicon.txt")
     assert "forced alignment" in outcome.html
+
+
+def test_the_channel_counts_a_take_once(two_microphones):
+    only = [u.id for u in two_microphones if u.take[-4:] <= "0004"]
+    assert len(only) == 16
+    assert noisy_channel_experiment(two_microphones, only=only).results["n_utterances"] == 4

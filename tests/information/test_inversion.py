@@ -152,3 +152,12 @@ def test_real_movement_is_estimated_better_than_by_ridge(real_data):
     held_out = train_inversion(folder, only=folder / "lists/DPM.texts.train").validation
     assert held_out["best"][0] < 0.9 * held_out["ridge"][0]
     assert held_out["best"][1] > held_out["ridge"][1] + 0.1
+
+
+def test_a_second_microphone_does_not_narrow_the_interval(two_microphones):
+    def interval(test):
+        outcome = inversion_experiment(two_microphones, only=TRAIN[:8], test=test, method="ridge")
+        return outcome.results["speakers"]["fsim0"]["rmse_interval"]
+
+    test = TRAIN[8:16]
+    assert interval([*test, *(f"{name}b" for name in test)]) == pytest.approx(interval(test))

@@ -1,9 +1,12 @@
 import json
 import shutil
+from dataclasses import replace
 
 import pytest
 
 import artic
+from artic.core.workers import Workers
+from artic.experiments.frame_trials import StudyOptions, read_study
 from artic.simulate.session import write_session
 
 
@@ -57,3 +60,16 @@ def test_lists_that_overlap_are_refused(pair):
     ids = list(pair.by_id)
     with pytest.raises(artic.InputError, match="share takes"):
         artic.compare_codebooks(pair, only=ids[:8], test=ids[7:9])
+
+
+def test_test_audio_does_not_shape_the_alignment_of_the_training_data(pair):
+    bare = replace(pair, utterances=tuple(replace(u, labels=None) for u in pair))
+    ids, lexicon = list(pair.by_id), pair.root / "lexicon.txt"
+
+    def training_labels(test):
+        options = StudyOptions(ids[:9], test, lexicon=lexicon)
+        study = read_study(bare, options.recipe_for("DBN-A", "uniform"), options, Workers())
+        assert study.facts["test_utterances_aligned_here"] == len(test)
+        return [example.phones for example in study.subjects[0].data.examples]
+
+    assert training_labels(ids[9:11]) == training_labels(ids[11:14])

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -116,3 +117,14 @@ def test_the_bigram_is_witten_bell():
     np.testing.assert_allclose(
         loop_probabilities(counts, "bigram")[0], ([1, 2, 1] + 3 * unigram) / 7
     )
+
+
+def test_a_second_microphone_does_not_narrow_the_intervals(trained, simulated, simulated_lists):
+    once = simulated.select(simulated_lists[1])
+    twice = replace(once, utterances=(*once, *(replace(u, id=f"{u.id}b") for u in once)))
+    first, second = (
+        artic.score(c, artic.decode(trained("hmm"), c)).totals() for c in (once, twice)
+    )
+    assert second["n"] == 2 * first["n"]
+    for name in ("error_rate_interval", "frame_accuracy_interval"):
+        assert second[name] == pytest.approx(first[name])

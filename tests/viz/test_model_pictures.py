@@ -12,6 +12,7 @@ from artic import InputError, viz
 from artic.analysis.scores import Score, UtteranceScore
 from artic.core.labels import Interval
 from artic.models.decoding import decode
+from artic.models.hypotheses import Decoding, Hypothesis
 from artic.models.storage import read_model
 from artic.models.training import train
 from artic.viz.results import confusion_table, disagreements
@@ -97,6 +98,14 @@ def test_the_decoded_picture_shows_the_reference(trained, session):
     assert drawn == list(phones)
     with pytest.raises(InputError, match="no decoded phone times"):
         viz.plot_decoded(session, decoded=trained / "decoded", id="msim1/0001")
+
+
+def test_another_spelling_of_a_phone_is_not_shaded_as_an_error(session):
+    said = artic.read_corpus(session)["fsim0/0002"].read_phones()
+    tier = tuple(t if t.label == "sil" else t._replace(label=t.label.upper()) for t in said)
+    heard = Hypothesis(tuple(t.label for t in tier), {"phones": tier}, tier[-1].end)
+    panels = viz.plot_decoded(session, decoded=Decoding({"fsim0/0002": heard}, "phones"))
+    assert not panels[-1].collections[-1].get_paths()
 
 
 def test_the_command_knows_a_model_and_a_decoding(run_artic, trained, session, tmp_path):
