@@ -21,7 +21,7 @@ from artic.models.model import AcousticModel
 from artic.models.recipe import ACOUSTIC_KINDS, make_recipe
 from artic.models.retraining import read_transcribed
 from artic.models.training import TrainingData, fit_model, prepare
-from artic.viz.learning_curves import plot_learning_curves
+from artic.viz.charts import plot_learning_curves
 from artic.viz.report import Report
 
 SYSTEMS = ("independent", "dependent", "adapted")

@@ -17,11 +17,12 @@ from artic.core.skips import Skip
 from artic.core.workers import start_workers
 from artic.ema_io.corpora.reading import CorpusLike, Selection, read_corpus
 from artic.experiments.outcome import Outcome, check_out, conclude
-from artic.experiments.reporting import plot_bars, start_report, with_interval
+from artic.experiments.reporting import start_report, with_interval
 from artic.features.front_end import FrontEnd
 from artic.features.mfcc import with_differences
 from artic.features.sources import choose_source
 from artic.models.inversion.paired import Paired, read_paired
+from artic.viz.charts import plot_bars
 from artic.viz.report import Report
 
 _ALL = "all frames"
@@ -35,7 +36,7 @@ _QUANTITIES = {
 _METHODS = {
     "held-out": "Each figure averages the log-densities of one joint Gaussian mixture, and of its "
     "marginals, over utterances that it was not fitted to. The 95% intervals come from resampling "
-    "utterances. A mixture misses some of the dependence, so the mutual information is on the low "
+    "takes. A mixture misses some of the dependence, so the mutual information is on the low "
     "side, and about 0 or a little under for unrelated signals.",
     "bound": "Each entropy is the upper bound of equation 3 in Rudzicz et al. (2012). A difference "
     "of upper bounds bounds nothing: use the conditional entropy and the mutual information only "

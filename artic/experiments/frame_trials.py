@@ -15,13 +15,14 @@ from artic.core.skips import Skip, describe_skips
 from artic.core.workers import Workers
 from artic.ema_io.corpora.reading import CorpusLike, Selection, read_corpus
 from artic.experiments.outcome import Outcome, conclude
-from artic.experiments.reporting import plot_bars, start_report
+from artic.experiments.reporting import start_report
 from artic.language.lexicon import LexiconLike
 from artic.models.decoding import decode_corpus, phone_decoder
 from artic.models.examples import Example
 from artic.models.model import AcousticModel
 from artic.models.recipe import Recipe, make_recipe
 from artic.models.training import TrainingData, fit_model, prepare
+from artic.viz.charts import Bar, plot_bars
 
 SHUFFLED = "DBN-A, shuffled codes"
 VARIANTS = ("HMM", SHUFFLED, "DBN-A", "DBN-A2", "DBN-A3")
@@ -221,6 +222,6 @@ def summary_rows(results: Mapping[str, Any]) -> list[dict[str, str]]:
     ]
 
 
-def _bar(totals: Mapping[str, Any]) -> tuple[float, tuple[float, float]]:
+def _bar(totals: Mapping[str, Any]) -> Bar:
     low, high = totals["frame_accuracy_interval"] or (float("nan"),) * 2
     return 100 * totals["frame_accuracy"], (100 * low, 100 * high)

@@ -23,7 +23,7 @@ from artic.models.inversion.model import InversionModel, measure_errors
 from artic.models.inversion.paired import Paired, read_paired
 from artic.models.inversion.training import choose_options, fit_inversion, read_training_data
 from artic.viz.colours import INK, PALETTE
-from artic.viz.figures import WIDTH, add_legend, new_figure, one_axes, writing
+from artic.viz.figures import WIDTH, add_legend, house_style, new_figure, writing
 from artic.viz.report import Report
 
 _SHOWN_SECONDS = 6.0
@@ -149,7 +149,7 @@ def _plot(
     figure, times = new_figure(WIDTH + 1, 0.8 * len(sensors) + 0.7), frame_centres(len(path), step)
     axes = figure.subplots(len(sensors), 2, sharex=True, squeeze=False)
     for ax, measured, own, sd in zip(axes.flat, truth.T, path.T, deviations.T, strict=True):
-        band = one_axes(ax, 0, 0).fill_between(
+        band = house_style(ax).fill_between(
             times, own - sd, own + sd, color=PALETTE[0], alpha=0.2, lw=0
         )
         lines = [

@@ -25,13 +25,14 @@ from artic.core.workers import Workers, start_workers
 from artic.ema_io.corpora.reading import CorpusLike, Selection, read_corpus
 from artic.experiments.abstract_source import find_tada_files, own_gestures, tada_gestures
 from artic.experiments.outcome import Outcome, check_out, conclude
-from artic.experiments.reporting import plot_bars, start_report, with_interval
+from artic.experiments.reporting import start_report, with_interval
 from artic.features.codebook import fit_normaliser
 from artic.features.front_end import FrontEnd
 from artic.features.sources import choose_source
 from artic.language.words import fingerprint
 from artic.models.examples import Example, for_each
 from artic.models.inversion.paired import read_paired
+from artic.viz.charts import plot_bars
 from artic.viz.report import Report
 
 _N_FOLDS = 10

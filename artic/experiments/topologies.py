@@ -27,7 +27,7 @@ from artic.models.topology.shapes import TYPES
 from artic.models.training import prepare
 from artic.models.words.task import word_decoder
 from artic.viz.colours import PALETTE
-from artic.viz.figures import WIDTH, add_legend, new_figure, one_axes, writing
+from artic.viz.figures import WIDTH, add_legend, house_style, new_figure, writing
 from artic.viz.report import Report
 
 SCHEMES = {
@@ -200,7 +200,7 @@ def _report_searches(report: Report, searches: Mapping[str, Mapping[str, Any]]) 
 
 def _plot_convergence(searches: Mapping[str, Mapping[str, Any]]) -> Figure:
     figure, lines = new_figure(WIDTH, 3.2), {}
-    ax = one_axes(figure.add_subplot(), 0, 0)
+    ax = house_style(figure.add_subplot())
     for (speaker, runs), colour in zip(searches.items(), cycle(PALETTE)):
         for name, run in runs.items():
             style = ".-" if name == "guided" else "--"

@@ -17,8 +17,8 @@ from artic.core.workers import Workers
 from artic.language.lexicon import Lexicon
 from artic.models.decoding import decode_corpus
 from artic.models.words.decoder import WordDecoder
+from artic.viz.charts import plot_word_errors
 from artic.viz.report import Report
-from artic.viz.word_errors import plot_word_errors
 
 _N_PHONE_ERRORS = 10
 

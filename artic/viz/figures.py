@@ -34,7 +34,11 @@ def new_figure(width: float, height: float) -> Figure:
 
 def one_axes(ax: Axes | None, width: float, height: float) -> Axes:
     """Return the given axes, or new ones, in the house style."""
-    ax = ax or new_figure(width, height).add_subplot()
+    return house_style(ax or new_figure(width, height).add_subplot())
+
+
+def house_style(ax: Axes) -> Axes:
+    """Give axes an open frame and small numbers."""
     ax.spines[["top", "right"]].set_visible(False)
     ax.tick_params(labelsize=8)
     return ax

@@ -19,6 +19,7 @@ from artic.viz.figures import (
     WIDTH,
     add_legend,
     given_axes,
+    house_style,
     new_figure,
     one_axes,
     write_title,
@@ -72,7 +73,7 @@ def plot_codebook(
     curves = shapes.find_curves(codebook.sensors, np.vstack(poses).mean(axis=0))
     panels = given_axes(_grid(len(phones), box) if axes is None else axes, phones)
     for ax, phone, codes in zip(panels, phones, poses, strict=True):
-        one_axes(ax, 0, 0).set(xlim=box[:, 0], ylim=box[:, 1], aspect="equal")
+        house_style(ax).set(xlim=box[:, 0], ylim=box[:, 1], aspect="equal")
         ax.set_xlabel("front (mm) →", **writing())
         ax.set_ylabel("up (mm) →", **writing())
         write_title(ax, ", ".join(filter(None, [title, f"{phone}: {len(codes)} codes"])))

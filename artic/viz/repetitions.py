@@ -21,8 +21,8 @@ from artic.viz.figures import (
     WIDTH,
     add_legend,
     given_axes,
+    house_style,
     new_figure,
-    one_axes,
     write_title,
     writing,
 )
@@ -92,7 +92,7 @@ def plot_repetitions(
     if axes is None:
         figure = new_figure(WIDTH, 0.9 * len(curves) + 1.1)
         axes = figure.subplots(len(curves), sharex=True)
-    panels = [one_axes(ax, 0, 0) for ax in given_axes(axes, [" ".join(row) for row in curves])]
+    panels = [house_style(ax) for ax in given_axes(axes, [" ".join(row) for row in curves])]
     colours = sensor_colours(sensor for sensor, _ in curves) | dict(clip.colours)
     for ax, ((sensor, component), values) in zip(panels, curves.items(), strict=True):
         _draw(ax, values, colours[sensor])
@@ -137,11 +137,12 @@ def _with_text(sources: Sequence[ClipSource], text: str | None) -> tuple[str, li
         except InputError as error:
             skips.append(Skip("transcripts that cannot be read", str(error)))
     report_skips(skips)
+    wanted = f"the transcript {text!r}" if text else "the same transcript"
     if text is None and groups:
         text = max(groups, key=lambda key: len(groups[key]))
     if len(chosen := groups.get(" ".join((text or "").casefold().split()), [])) < 2:
         raise InputError(
-            "No two utterances have that transcript. Choose the repetitions with --label, --text "
+            f"No two utterances have {wanted}. Choose the repetitions with --label, --text "
             "or --list."
         )
     return text or "", chosen

@@ -26,6 +26,7 @@ from artic.viz.figures import (
     WIDTH,
     add_legend,
     given_axes,
+    house_style,
     new_figure,
     one_axes,
     write_title,
@@ -151,7 +152,7 @@ def plot_decoded(
         heights = [0.9, 0.22, 0.22, 0.12 * len(order) + 0.2]
         figure = new_figure(WIDTH + 1, sum(heights) + 0.9)
         axes = figure.subplots(4, sharex=True, height_ratios=heights)
-    panels = [one_axes(ax, 0, 0) for ax in given_axes(axes, ["sound", *tiers, "paths"])]
+    panels = [house_style(ax) for ax in given_axes(axes, ["sound", *tiers, "paths"])]
     draw_spectrogram(panels[0], excerpt(audio, *span), span)
     paths, handles = panels[-1], []
     styles = [("#bbbbbb", 4.5), (_HEARD, 1.3)]

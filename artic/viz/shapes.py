@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from artic.core.arrays import Array
-from artic.core.recording import Recording
+from artic.core.recording import ANATOMICAL, Recording
 from artic.core.sensors import TONGUE, role_of
 
 _CURVE_POINTS = 33
@@ -84,9 +84,7 @@ def thin(values: Array, limit: int) -> tuple[Array, int]:
 
 def axis_titles(recording: Recording) -> tuple[str, str, str]:
     """Return what to call the three axes. A device's own axes are never called front or up."""
-    if recording.anatomical:
-        return "front", "left", "up"
-    return "device x", "device y", "device z"
+    return ANATOMICAL if recording.anatomical else ("device x", "device y", "device z")
 
 
 def _present(positions: Array) -> list[Array]:

@@ -80,9 +80,8 @@ def map_clips(
         raise InputError(f"There is nothing to draw. {describe_skips(skips)}")
     report_skips(skips)
     first = next(s for s, r in zip(sources, results, strict=True) if not isinstance(r, Skip))
-    return read(first, options.get("palate")), [
-        result for result in results if not isinstance(result, Skip)
-    ]
+    measures = [result for result in results if not isinstance(result, Skip)]
+    return read(first, options.get("palate")), measures
 
 
 def group_title(speaker: str, clip: Clip, detail: str, options: ManyOptions) -> str:

@@ -14,11 +14,20 @@ from artic.core.arrays import Array
 from artic.core.audio import Audio
 from artic.core.errors import InputError, check_choice
 from artic.core.labels import Tier, is_silence
+from artic.core.recording import ANATOMICAL
 from artic.viz import shapes
 from artic.viz.clips import Clip
 from artic.viz.colouring import speeds
 from artic.viz.colours import FAINT, INK, MUTED
-from artic.viz.figures import WIDTH, given_axes, new_figure, one_axes, write_title, writing
+from artic.viz.figures import (
+    WIDTH,
+    given_axes,
+    house_style,
+    new_figure,
+    one_axes,
+    write_title,
+    writing,
+)
 from artic.viz.reading import ClipOptions, ClipSource, find_sensors, read_clip
 
 if TYPE_CHECKING:
@@ -63,7 +72,7 @@ def plot_traces(
     if axes is None:
         axes = stack_axes(new_figure(WIDTH, stack_height(clip, components)), clip, components)
     names = ["the spectrogram"] * bool(clip.audio) + [*clip.tiers, *map(" ".join, rows)]
-    panels = [one_axes(ax, 0, 0) for ax in given_axes(axes, names)]
+    panels = [house_style(ax) for ax in given_axes(axes, names)]
     free = iter(panels)
     if clip.audio:
         draw_spectrogram(next(free), clip.audio, (clip.start, clip.end))
@@ -154,7 +163,7 @@ def signal_of(clip: Clip, component: str) -> Array:
 
 def signal_title(clip: Clip, component: str) -> str:
     """Return a component's name and unit."""
-    titles = dict(zip(("front", "left", "up"), shapes.axis_titles(clip.recording), strict=True))
+    titles = dict(zip(ANATOMICAL, shapes.axis_titles(clip.recording), strict=True))
     return f"{titles[component]} (mm)" if component in titles else "speed (mm/s)"
 
 

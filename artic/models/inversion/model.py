@@ -112,6 +112,5 @@ def measure_errors(estimates: Array, truth: Array) -> tuple[Array, Array]:
     first, second = (np.ma.masked_array(values, missing, float) for values in (estimates, truth))
     errors = np.ma.sqrt(((first - second) ** 2).mean(axis=0))
     agreement = (first.anom(axis=0) * second.anom(axis=0)).mean(axis=0)
-    return errors.filled(np.nan), (agreement / first.std(axis=0) / second.std(axis=0)).filled(
-        np.nan
-    )
+    correlations = agreement / first.std(axis=0) / second.std(axis=0)
+    return errors.filled(np.nan), correlations.filled(np.nan)
