@@ -12,7 +12,7 @@ from artic.core.files import read_text
 from artic.core.outputs import check_finished
 from artic.core.skips import Skip, name_some
 from artic.ema_io.textgrid import parse_labels
-from artic.language.sheets import named_columns
+from artic.language.sheets import SEPARATORS, named_columns, split_cells
 from artic.models.hypotheses import FACTS_FILE, TOKENS_FILE, Decoding, Hypothesis
 
 _HEADING = re.compile(r"(utt(erance)?[ _-]?)?(id|file(name)?|name|utterance)\b.*", re.IGNORECASE)
@@ -70,15 +70,17 @@ def _lines(file: Path, corpus: Corpus) -> Iterator[tuple[str, tuple[str, ...]]]:
     columns = named_columns(str(file), lines, _ID, _HEARD) or named_columns(
         str(file), lines, _ID, _TEXT
     )
+    rows: dict[int, list[str]] = {}
     for number, line in (
         ((n, " ".join(row)) for n, row in columns) if columns else enumerate(lines, 1)
     ):
-        line = line.strip()
+        line = line.lstrip().rstrip(" ")
         # An id may hold spaces, so the longest beginning that is one is taken.
         cuts = [len(line), *reversed([gap.start() for gap in _BREAK.finditer(line[:1000])])]
-        name, rest = next(
-            ((n, line[cut + 1 :]) for cut in cuts if (n := known(line[:cut]))), (None, "")
-        )
+        name, rest = next(((n, line[cut:]) for cut in cuts if (n := known(line[:cut]))), (None, ""))
+        if rest and not columns:
+            rows[number] = _cells(file, rest)
+        line, rest = line.strip(), rest[1:]
         if name is None and (trn := _TRN.fullmatch(line)):
             name, rest = known(trn[2]), trn[1]
         if name is not None:
@@ -96,3 +98,23 @@ def _lines(file: Path, corpus: Corpus) -> Iterator[tuple[str, tuple[str, ...]]]:
             f"{file} holds {found}. Each line starts with an id like {corpus.utterances[0].id}; "
             "start any other line with #."
         )
+    _check_one_column(file, rows)
+
+
+def _cells(file: Path, rest: str) -> list[str]:
+    """Split what follows an id. A comma and a space, where the id has none, are punctuation."""
+    separator = rest[0] if rest[0] in SEPARATORS else "\t"
+    if separator in ",;" and rest[1:2] != " ":
+        rest = rest.replace(f"{separator} ", " ")
+    return split_cells(str(file), rest[1:], separator)
+
+
+def _check_one_column(file: Path, rows: dict[int, list[str]]) -> None:
+    """Refuse further columns, such as a confidence. Ragged rows of single tokens are none."""
+    is_even = len({len(cells) for cells in rows.values()}) == 1
+    for number, cells in rows.items():
+        if sum(map(bool, cells)) > 1 and (is_even or any(" " in cell for cell in cells)):
+            raise InputError(
+                f"{file}, line {number}: several columns follow the id, and no heading says which "
+                "holds the words. Add a first row with the headings id and text above those two."
+            )

@@ -128,3 +128,18 @@ def test_a_second_microphone_does_not_narrow_the_intervals(trained, simulated, s
     assert second["n"] == 2 * first["n"]
     for name in ("error_rate_interval", "frame_accuracy_interval"):
         assert second[name] == pytest.approx(first[name])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "{},see sea,0.9\n{},see,0.8\n",
+        "{}\tsee\tann\n{}\tsea\t\n",
+        "{}; see; sea\n{}; she; sea\n",
+        "{} see sea\tnoisy\n{} see\n",
+    ],
+)
+def test_a_column_without_a_heading_is_not_taken_for_words(corpus, tmp_path, text):
+    (tmp_path / "heard.csv").write_text(text.format(*(corpus := artic.read_corpus(corpus)).by_id))
+    with pytest.raises(artic.InputError, match="line 1: several columns follow the id"):
+        artic.score(corpus, tmp_path / "heard.csv")
