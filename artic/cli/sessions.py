@@ -97,6 +97,8 @@ def clean(
             "  {sitting} {reference}: {before_mm:.2f}, {after_mm:.2f}; {worst_mm:.2f}".format(**row)
         )
     print(f"Samples filled: {result.filled:.2%}. Left missing: {result.missing:.2%}.")
+    if result.n_reused:
+        print(f"Sweeps that an earlier run had finished: {result.n_reused}.")
     print(f"Wrote {result.n_sweeps} sweeps and flags.csv to {result.folder}.")
 
 

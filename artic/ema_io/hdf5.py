@@ -91,15 +91,20 @@ def read_hdf5(path: Path) -> Recording:
 
 def write_hdf5(path: PathLike, recording: Recording) -> None:
     """Write a recording. Its arrays become datasets, and its other fields root attributes."""
+    with create_hdf5(Path(path)) as file:
+        store_recording(file, recording)
+
+
+def store_recording(file: Any, recording: Recording) -> None:
+    """Put a recording into a file from `create_hdf5`."""
     import h5py
 
-    with create_hdf5(Path(path)) as file:
-        file.attrs.update(format=FORMAT, version=VERSION, unit="mm")
-        for name in ("rate", "start", "anatomical"):
-            file.attrs[name] = getattr(recording, name)
-        for name in _LISTS:
-            texts = [text.encode(errors="backslashreplace") for text in getattr(recording, name)]
-            file.attrs[name] = np.array(texts, h5py.string_dtype())
-        for name in _ARRAYS:
-            if (values := getattr(recording, name)) is not None:
-                file.create_dataset(name, data=values, track_times=False)
+    file.attrs.update(format=FORMAT, version=VERSION, unit="mm")
+    for name in ("rate", "start", "anatomical"):
+        file.attrs[name] = getattr(recording, name)
+    for name in _LISTS:
+        texts = [text.encode(errors="backslashreplace") for text in getattr(recording, name)]
+        file.attrs[name] = np.array(texts, h5py.string_dtype())
+    for name in _ARRAYS:
+        if (values := getattr(recording, name)) is not None:
+            file.create_dataset(name, data=values, track_times=False)

@@ -114,7 +114,8 @@ def _add_sitting(report: Report, sitting: SittingCheck) -> None:
         }
         for name, (flagged, total) in seconds.items()
     )
-    if rows := describe_references(sitting.name, sitting.sweeps):
+    movements = [(sweep.references, sweep.movement) for sweep in sitting.sweeps]
+    if rows := describe_references(sitting.name, movements):
         titles = ("reference", "before correction", "after", "after, in the worst sweep")
         report.table(
             (dict(zip(titles, list(row.values())[1:], strict=True)) for row in rows),

@@ -4,22 +4,31 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from artic.core.corpus import Corpus
+from artic.core.corpus import Corpus, Utterance
 from artic.core.errors import InputError
 from artic.core.files import PathLike
 from artic.core.outputs import check_results, write_results
 from artic.core.skips import Skip, count_skips, report_skips
 from artic.core.summaries import Summarised, Summary
 from artic.core.workers import start_workers
+from artic.ema_io.corpora.manifest import rewriting
 from artic.ema_io.corpora.reading import CorpusLike, Selection, read_corpus
-from artic.ema_io.corpora.writing import start_corpus, write_utterance
+from artic.ema_io.corpora.writing import path_for, start_corpus, write_companions
 from artic.ema_io.palate import format_outline
-from artic.sessions.cleaning import Cleaned, Cleaning, check_some, map_cleaned, with_sweeps
-from artic.sessions.findings import Sweep, describe_references
-from artic.sessions.flags import FLAGS_FILE, Flag, format_flags
+from artic.sessions.cleaning import (
+    Cleaning,
+    Plan,
+    check_some,
+    clean_sweep,
+    map_planned,
+    with_sweeps,
+)
+from artic.sessions.findings import describe_references
+from artic.sessions.flags import FLAGS_FILE, Flag, as_flags, format_flags
 from artic.sessions.palates import read_palate
+from artic.sessions.receipts import Receipt, plan_key, read_receipt, write_with_receipt
 from artic.sessions.reviewed import read_reviewed
 from artic.sessions.sittings import find_sittings
 from artic.sessions.survey import Survey, survey_sittings
@@ -38,6 +47,8 @@ class CleanResult(Summarised):
     references
         For each reference sensor its RMS movement in mm: in the median sweep before and after
         correction, and in the worst sweep after it.
+    n_reused
+        How many of the sweeps an earlier run had finished.
     """
 
     folder: Path
@@ -47,6 +58,7 @@ class CleanResult(Summarised):
     flags: Sequence[Flag] = field(repr=False)
     references: Sequence[dict[str, Any]] = field(repr=False)
     skipped: Sequence[Skip] = field(repr=False)
+    n_reused: int = 0
 
     @property
     def corpus(self) -> Corpus:
@@ -57,14 +69,6 @@ class CleanResult(Summarised):
         facts = {"folder": self.folder, "sweeps": self.n_sweeps, "faults": len(self.flags)}
         shares = {"filled": f"{self.filled:.2%}", "missing": f"{self.missing:.2%}"}
         return Summary("Cleaned", facts | shares | count_skips(self.skipped), self.references)
-
-
-class _Written(NamedTuple):
-    sweep: Sweep
-    n_samples: int
-    n_filled: int
-    n_missing: int
-    n_overruled: int
 
 
 def clean_corpus(
@@ -91,7 +95,8 @@ def clean_corpus(
     corpus
         A folder of sweeps, which is never changed.
     out
-        A new or empty folder, or an earlier result.
+        A new or empty folder, or an earlier result. A sweep in it is kept if it was made from the
+        same data in the same way, so a stopped run resumes.
     cutoff, max_gap, mask, remove_drift, rate
         See `Cleaning`.
     flags
@@ -114,40 +119,53 @@ def clean_corpus(
         replace(u, speech=s.is_speech(u)) for s in find_sittings(chosen) for u in s.utterances
     )
     start_corpus(out, replace(chosen, utterances=tuple(marked)))
-    written: list[_Written] = []
-    references = []
-    with start_workers(jobs) as workers:
+    written: list[Receipt] = []
+    references, n_reused = [], 0
+    with start_workers(jobs) as workers, rewriting(out):
         for survey in survey_sittings(corpus, chosen, workers):
-            done = map_cleaned(partial(_write, out), survey, cleaning, workers, skips)
+            done = list(map_planned(partial(_write, out), survey, cleaning, workers, skips))
             _write_palate(out, survey, corpus, skips)
-            references += describe_references(survey.sitting.name, [one.sweep for one in done])
-            written += done
-    # An earlier run's file would pass for this one's.
-    for failed in chosen.by_id.keys() - {one.sweep.id for one in written}:
-        (out / f"{failed}.h5").unlink(missing_ok=True)
-    check_some(written, f"No sweep of {corpus.root} could be cleaned.", skips)
-    found = [flag for one in written for flag in one.sweep.flags]
-    if not reviewed_here:
-        write_results(out, {FLAGS_FILE: format_flags(found)})
+            movements = [(one.references, one.movement) for one, _ in done]
+            references += describe_references(survey.sitting.name, movements)
+            written += [one for one, _ in done]
+            n_reused += sum(reused for _, reused in done)
+        # An earlier run's file would pass for this one's.
+        for failed in chosen.by_id.keys() - {one.id for one in written}:
+            (out / f"{failed}.h5").unlink(missing_ok=True)
+        check_some(written, f"No sweep of {corpus.root} could be cleaned.", skips)
+        found = [flag for one in written for flag in one.flags]
+        if not reviewed_here:
+            write_results(out, {FLAGS_FILE: format_flags(found)})
     reason = "faults that the flags do not list, which stay in the data"
-    skips += [Skip(reason, one.sweep.id, one.n_overruled) for one in written if one.n_overruled]
+    skips += [Skip(reason, one.id, one.n_overruled) for one in written if one.n_overruled]
     report_skips(skips)
     n_samples = max(sum(one.n_samples for one in written), 1)
     filled = sum(one.n_filled for one in written) / n_samples
     missing = sum(one.n_missing for one in written) / n_samples
-    return CleanResult(out, len(written), filled, missing, found, references, skips)
+    return CleanResult(out, len(written), filled, missing, found, references, skips, n_reused)
 
 
-def _write(out: Path, cleaned: Cleaned) -> _Written:
-    recording = cleaned.recording
-    write_utterance(out, cleaned.utterance, recording)
-    used = [name not in cleaned.setup.unused for name in recording.sensors]
+def _write(out: Path, utterance: Utterance, plan: Plan) -> tuple[Receipt, bool]:
+    """Write an utterance, and tell whether an earlier run had already cleaned its sweep."""
+    path, key = path_for(out, utterance, ".h5"), plan_key(utterance.id, plan)
+    write_companions(out, utterance)
+    if receipt := read_receipt(path, key):
+        return receipt, True
+    recording, corrected = clean_sweep(plan)
+    used = [name not in plan.setup.unused for name in recording.sensors]
     missing = recording.missing.compress(used, axis=1)
-    n_filled = 0 if recording.filled is None else int(recording.filled.sum())
-    sweep = Sweep.of(cleaned.utterance.id, cleaned.corrected)
-    return _Written(
-        sweep, missing.size, n_filled, int(missing.sum()), cleaned.corrected.n_overruled
+    receipt = Receipt(
+        utterance.id,
+        as_flags(utterance.id, corrected.recording, corrected.faults),
+        recording.references,
+        corrected.movement.tolist(),
+        n_samples=missing.size,
+        n_filled=0 if recording.filled is None else int(recording.filled.sum()),
+        n_missing=int(missing.sum()),
+        n_overruled=corrected.n_overruled,
     )
+    write_with_receipt(path, recording, key, receipt)
+    return receipt, False
 
 
 def _write_palate(out: Path, survey: Survey, corpus: Corpus, skips: list[Skip]) -> None:

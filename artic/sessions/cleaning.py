@@ -1,7 +1,7 @@
 """The steps of cleaning, for the jobs that write clean sweeps and those that only read them."""
 
 import logging
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeVar
 
@@ -17,6 +17,7 @@ from artic.core.workers import Workers
 from artic.ema_io.session import Session
 from artic.kinematics import history
 from artic.kinematics.derivatives import unit
+from artic.kinematics.faults import Fault
 from artic.kinematics.filters import ORDER, low_pass
 from artic.kinematics.gaps import fill_gaps
 from artic.kinematics.head import REFERENCE_CUTOFF
@@ -67,75 +68,123 @@ class Cleaning:
         check_range("rate", 10 if self.rate is None else self.rate, 10, 50_000)
 
 
-AS_STORED = Cleaning(cutoff=0, max_gap=0, mask=False)
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """A sweep as it was read, and all else that decides what `clean_sweep` makes of it.
+
+    Attributes
+    ----------
+    speech, mask, listed
+        See `correct_sweep`.
+    drift
+        (sensor, axis) to subtract.
+    max_gap, rate
+        See `Cleaning`.
+    cutoffs
+        By column.
+    """
+
+    recording: Recording
+    setup: Setup
+    speech: bool
+    mask: bool
+    listed: Sequence[Fault] | None
+    drift: Array | None
+    max_gap: float
+    cutoffs: Mapping[int, float]
+    rate: float | None
 
 
 class Cleaned(NamedTuple):
-    """A clean ``recording``, what it was before filling and filtering, and its setup."""
+    """A clean ``recording`` and its setup."""
 
     utterance: Utterance
     recording: Recording
-    corrected: Corrected
     setup: Setup
 
 
-def map_cleaned(
-    work: Callable[[Cleaned], R],
+def map_planned(
+    work: Callable[[Utterance, Plan], R],
     survey: Survey,
     cleaning: Cleaning,
     workers: Workers,
     skips: list[Skip],
-) -> list[R]:
-    """Clean a sitting's chosen sweeps and work on each. Those that fail are added to ``skips``."""
-    sitting = survey.sitting
-    if survey.main and survey.main.obstacle:
-        raise InputError(f"{sitting.name}: {survey.main.obstacle}")
-    if survey.main and not survey.raw:
-        _cutoffs(survey.main.sample, sitting.session, cleaning.cutoff)  # Checks [filters].
-        logging.getLogger("artic").info(f"{sitting.name}: {' '.join(describe_setup(survey.main))}")
+) -> Iterator[R]:
+    """Read a sitting's chosen sweeps and work on each. Those that fail are added to ``skips``."""
+    sitting, setup = survey.sitting, survey.main
+    if setup and setup.obstacle:
+        raise InputError(f"{sitting.name}: {setup.obstacle}")
+    if setup and not survey.raw:
+        _cutoffs(setup.sample, setup, sitting.session, cleaning.cutoff)  # Checks [filters].
+        logging.getLogger("artic").info(f"{sitting.name}: {' '.join(describe_setup(setup))}")
     offsets = find_offsets(survey, workers) if cleaning.remove_drift else {}
 
     def attempt(utterance: Utterance) -> R | Skip:
         try:
-            return work(clean_sweep(utterance, survey, cleaning, offsets.get(utterance.take)))
+            drift = offsets.get(utterance.take)
+            return work(utterance, plan_sweep(utterance, survey, cleaning, drift))
         except InputError as error:
             named = utterance.id.rpartition("/")[2] in str(error)
             return Skip(UNUSABLE, str(error) if named else f"{utterance.id}: {error}")
 
-    results = list(workers.map(attempt, survey.chosen, sitting.name))
-    skips.extend(result for result in results if isinstance(result, Skip))
-    return [result for result in results if not isinstance(result, Skip)]
+    for result in workers.map(attempt, survey.chosen, sitting.name):
+        if isinstance(result, Skip):
+            skips.append(result)
+        else:
+            yield result
 
 
-def clean_sweep(
+def map_cleaned(
+    work: Callable[[Cleaned], R], survey: Survey, workers: Workers, skips: list[Skip]
+) -> Iterator[R]:
+    """As `map_planned`, for work on sweeps that are cleaned in memory with the defaults."""
+
+    def clean(utterance: Utterance, plan: Plan) -> R:
+        return work(Cleaned(utterance, clean_sweep(plan)[0], plan.setup))
+
+    return map_planned(clean, survey, Cleaning(), workers, skips)
+
+
+def plan_sweep(
     utterance: Utterance, survey: Survey, cleaning: Cleaning, drift: Array | None = None
-) -> Cleaned:
-    """Read a sweep, correct it, subtract (sensor, axis) drift, fill, filter and resample it."""
-    recording = utterance.read_recording()
-    setup, fresh = survey.setup_for(recording), not history.has_step(recording, history.CLEANED)
-    if setup.obstacle:
+) -> Plan:
+    """Read a sweep and decide what to do to it. A raw survey's sweeps stay as they are stored."""
+    recording, sitting = utterance.read_recording(), survey.sitting
+    if (setup := survey.setup_for(recording)).obstacle:
         raise InputError(setup.obstacle)
-    speech = survey.sitting.is_speech(utterance)
+    fresh = not (survey.raw or history.has_step(recording, history.CLEANED))
     listed = None
     if cleaning.reviewed is not None:
         listed = as_faults(cleaning.reviewed.get(utterance.id, ()), recording)
+    return Plan(
+        recording,
+        setup,
+        speech=sitting.is_speech(utterance),
+        mask=cleaning.mask and fresh,
+        listed=listed,
+        drift=None if history.has_step(recording, history.DRIFT_REMOVED) else drift,
+        max_gap=MAX_GAP * fresh if cleaning.max_gap is None else cleaning.max_gap,
+        cutoffs={} if survey.raw else _cutoffs(recording, setup, sitting.session, cleaning.cutoff),
+        rate=cleaning.rate,
+    )
+
+
+def clean_sweep(plan: Plan) -> tuple[Recording, Corrected]:
+    """Return a clean sweep, and what it was before drift removal, filling and filtering."""
     corrected = correct_sweep(
-        recording, setup, mask=cleaning.mask and fresh, speech=speech, listed=listed
+        plan.recording, plan.setup, mask=plan.mask, speech=plan.speech, listed=plan.listed
     )
     recording = corrected.recording
-    if drift is not None and not history.has_step(recording, history.DRIFT_REMOVED):
+    if (drift := plan.drift) is not None:
         recording = replace(recording, positions=recording.positions - drift.astype(np.float32))
         step = f"{history.DRIFT_REMOVED}: up to {np.abs(drift).max():.2f} mm on one axis"
         recording = history.with_step(recording, step)
-    recording = _fill(recording, MAX_GAP * fresh if cleaning.max_gap is None else cleaning.max_gap)
-    if not survey.raw:
-        cutoffs = _cutoffs(recording, survey.sitting.session, cleaning.cutoff)
-        recording = _filter(recording, cutoffs)
-    if cleaning.rate:
-        recording = resample(recording, cleaning.rate)
-    if fresh:
+    recording = _filter(_fill(recording, plan.max_gap), plan.cutoffs)
+    if plan.rate:
+        recording = resample(recording, plan.rate)
+    if not history.has_step(recording, history.CLEANED):
         recording = history.with_step(recording, f"{history.CLEANED} {artic.__version__}")
-    return Cleaned(utterance, recording, corrected, setup)
+    return recording, corrected
 
 
 def with_sweeps(corpus: Corpus, skips: list[Skip]) -> Corpus:
@@ -183,7 +232,9 @@ def _fill(recording: Recording, max_gap: float) -> Recording:
     return history.with_step(replace(result, filled=filled), step)
 
 
-def _cutoffs(recording: Recording, session: Session, cutoff: float | None) -> Mapping[int, float]:
+def _cutoffs(
+    recording: Recording, setup: Setup, session: Session, cutoff: float | None
+) -> Mapping[int, float]:
     """Return, by column, the cutoffs that are lower than any the data has had."""
     general = {"speech": cutoff, "reference": None}
     own = {}
@@ -195,7 +246,7 @@ def _cutoffs(recording: Recording, session: Session, cutoff: float | None) -> Ma
     applied, cutoffs = history.cutoffs_applied(recording), {}
     fresh = not history.has_step(recording, history.CLEANED)
     for column, name in enumerate(recording.sensors):
-        on_head = name in recording.references
+        on_head = name in setup.references
         wanted = own.get(name, general["reference" if on_head else "speech"])
         if wanted is None and fresh and column not in applied:
             wanted = REFERENCE_CUTOFF if on_head else SPEECH_CUTOFF

@@ -9,24 +9,20 @@ import numpy as np
 
 from artic.core.errors import InputError
 from artic.core.files import PathLike
+from artic.core.outputs import check_results, write_results
 from artic.core.skips import Skip, report_skips
 from artic.core.workers import start_workers
 from artic.ema_io.corpora.manifest import read_manifest
 from artic.ema_io.corpora.reading import CorpusLike, Selection, read_corpus
 from artic.ema_io.corpora.writing import claim_for_corpus
-from artic.ema_io.tables import write_table
+from artic.ema_io.tables import format_table
 from artic.kinematics.derivatives import derivative, length
-from artic.sessions.cleaning import (
-    AS_STORED,
-    Cleaned,
-    Cleaning,
-    check_some,
-    map_cleaned,
-    with_sweeps,
-)
+from artic.sessions.cleaning import Cleaned, check_some, map_cleaned, with_sweeps
 from artic.sessions.signals import Deriver, value_columns
 from artic.sessions.survey import survey_sittings
 from artic.sessions.tokens import split_names
+
+_MAX_WAITING = 2**25  # characters; each writing also rewrites the folder's list of results
 
 
 @dataclass(frozen=True)
@@ -54,7 +50,7 @@ def derive_corpus(
     corpus
         Sweeps that are not cleaned yet are cleaned in memory first.
     out
-        A new or empty folder, or an earlier result.
+        A new or empty folder, or an earlier result in which none of these tables was edited.
     signals
         Names that `derive_signal` reads.
     jaw, raw, only, jobs
@@ -62,24 +58,31 @@ def derive_corpus(
     """
     if not (names := split_names(signals)):
         raise InputError("Name at least one signal, such as lip_aperture or tongue_tip_z.")
-    corpus, out, cleaning = read_corpus(corpus), Path(out), AS_STORED if raw else Cleaning()
+    corpus, out = read_corpus(corpus), Path(out)
     skips: list[Skip] = []
     chosen = with_sweeps(read_corpus(corpus, only=only), skips)
     claim_for_corpus(out, corpus)
     if read_manifest(out):
         raise InputError(f"{out} holds a corpus. Name a new folder for the signals.")
-    paths = []
+    check_results(out, (f"{name}.csv" for name in chosen.by_id))
+    paths, waiting, size = [], {}, 0
     with start_workers(jobs) as workers:
         for survey in survey_sittings(corpus, chosen, workers, raw=raw):
-            deriver = Deriver.of(survey, names, jaw, cleaning, workers)
-            write = partial(_write, out, names, deriver)
-            paths += map_cleaned(write, survey, cleaning, workers, skips)
+            deriver = Deriver.of(survey, names, jaw, workers)
+            work = partial(_table, names, deriver)
+            for name, text in map_cleaned(work, survey, workers, skips):
+                paths.append(out / name)
+                waiting[name] = text
+                if (size := size + len(text)) > _MAX_WAITING:
+                    write_results(out, waiting)
+                    waiting, size = {}, 0
+    write_results(out, waiting)
     check_some(paths, f"No signals could be derived from {corpus.root}.", skips)
     report_skips(skips)
     return DeriveResult(paths, skips)
 
 
-def _write(out: Path, names: Sequence[str], deriver: Deriver, cleaned: Cleaned) -> Path:
+def _table(names: Sequence[str], deriver: Deriver, cleaned: Cleaned) -> tuple[str, str]:
     recording = deriver.prepare(cleaned)
     columns = {"time": recording.times}
     for name in names:
@@ -90,6 +93,5 @@ def _write(out: Path, names: Sequence[str], deriver: Deriver, cleaned: Cleaned) 
         for kind, table in kinds.items():
             columns |= zip(value_columns(signal, name + kind), table.T.round(5), strict=True)
         columns[f"{name}_speed"] = length(velocity).round(5)
-    path = out / f"{cleaned.utterance.id}.csv"
-    write_table(path, list(columns), np.column_stack(list(columns.values())).tolist())
-    return path
+    rows = np.column_stack(list(columns.values())).tolist()
+    return f"{cleaned.utterance.id}.csv", format_table(list(columns), rows)

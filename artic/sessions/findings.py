@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from artic.core.arrays import Array
 from artic.core.corpus import Utterance
@@ -119,11 +120,16 @@ def find_offsets(survey: Survey, workers: Workers) -> dict[str, Array]:
     }
 
 
-def describe_references(name: str, sweeps: Sequence[Sweep]) -> list[dict[str, Any]]:
-    """Return each reference's RMS movement in mm: in the median sweep, and in the worst."""
+def describe_references(
+    name: str, sweeps: Sequence[tuple[tuple[str, ...], ArrayLike]]
+) -> list[dict[str, Any]]:
+    """Return each reference's RMS movement in mm: in the median sweep, and in the worst.
+
+    Each of ``sweeps`` is its references and their ``movement``, as in `Corrected`.
+    """
     rows = []
-    for references in dict.fromkeys(sweep.references for sweep in sweeps):
-        movement = np.stack([sweep.movement for sweep in sweeps if sweep.references == references])
+    for references in dict.fromkeys(names for names, _ in sweeps):
+        movement = np.array([moved for names, moved in sweeps if names == references])
         (before, after), worst = median(movement).tolist(), quantiles(movement[:, 1], 1).tolist()
         rows += [
             {"sitting": name, "reference": sensor, "before_mm": a, "after_mm": b, "worst_mm": c}

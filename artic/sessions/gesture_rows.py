@@ -1,14 +1,11 @@
 """The rows of the table of measurements."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from artic.core.errors import InputError
-from artic.core.files import read_bytes
 from artic.core.labels import Interval
 from artic.core.recording import Recording
 from artic.kinematics.landmarks import Gesture, Landmarks, Movement, Trajectory
@@ -30,15 +27,6 @@ COLUMNS = (
 )
 CURVE_COLUMNS = (*_KEYS, "position", "time", "value", "value_x", "value_y", "value_z", "speed")
 _DECIMALS = 6
-
-
-def check_table(path: Path, columns: Sequence[str]) -> None:
-    """Raise `InputError` if the path holds anything but an earlier table with these columns."""
-    if path.suffix.casefold() != ".csv":
-        raise InputError(f"{path} would be a CSV table. Give it a name that ends in .csv.")
-    header = ",".join(columns).encode() + b"\r\n"
-    if path.exists() and path.stat().st_size and read_bytes(path, len(header)) != header:
-        raise InputError(f"{path} exists and is not an earlier result. Move it, or name another.")
 
 
 def token_row(token: Token) -> Row:

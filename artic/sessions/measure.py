@@ -17,21 +17,14 @@ from artic.core.workers import start_workers
 from artic.ema_io.audio import read_audio_header
 from artic.ema_io.clocks import check_lengths
 from artic.ema_io.corpora.reading import CorpusLike, Selection, read_corpus
-from artic.ema_io.tables import write_table
+from artic.ema_io.tables import format_table
 from artic.ema_io.textgrid import format_textgrid
 from artic.kinematics.landmarks import THRESHOLD, Gesture, Landmarks, NoGestureError, Trajectory
 from artic.kinematics.tokens import ANCHORS, MARGIN, find_token_gesture
 from artic.kinematics.tract import Signal, needs_palate
 from artic.sessions import gesture_rows, landmark_grids, tokens
-from artic.sessions.cleaning import (
-    AS_STORED,
-    Cleaned,
-    Cleaning,
-    check_some,
-    map_cleaned,
-    with_sweeps,
-)
-from artic.sessions.gesture_rows import COLUMNS, CURVE_COLUMNS, Row, check_table
+from artic.sessions.cleaning import Cleaned, check_some, map_cleaned, with_sweeps
+from artic.sessions.gesture_rows import COLUMNS, CURVE_COLUMNS, Row
 from artic.sessions.landmark_grids import Marks, grid_name
 from artic.sessions.signals import Deriver
 from artic.sessions.sittings import find_sittings
@@ -114,7 +107,7 @@ def measure_corpus(
     corpus
         Sweeps with labels. Those that are not cleaned yet are cleaned in memory first.
     out
-        A CSV file for the table.
+        A CSV file for the table. One that was edited since it was written is not replaced.
     labels
         The labels to measure. By default those that ``signals`` names, or all but silence.
     signals
@@ -142,9 +135,9 @@ def measure_corpus(
     check_range("margin", margin, 0, 3600)
     check_range("threshold", threshold, 0.01, 0.99)
     check_range("n_points", n_points, 2, 1000)
-    for path, columns in ((out, COLUMNS), (curves, CURVE_COLUMNS)):
+    for path in (out, curves):
         if path is not None:
-            check_table(Path(path), columns)
+            _check_table(Path(path))
     if out is not None and curves is not None and Path(out).resolve() == Path(curves).resolve():
         raise InputError(f"{out} cannot hold both the table and the curves. Name two files.")
     if landmarks is not None and not Path(landmarks).is_dir():
@@ -152,7 +145,7 @@ def measure_corpus(
     rules, wanted = tokens.parse_signals(signals), tokens.parse_labels(labels)
     if not wanted and all(rule.labels for rule in rules):
         wanted = frozenset(label for rule in rules for label in rule.labels)
-    corpus, cleaning = read_corpus(corpus), AS_STORED if raw else Cleaning()
+    corpus = read_corpus(corpus)
     skips: list[Skip] = []
     chosen = tokens.one_for_each_take(with_sweeps(read_corpus(corpus, only=only), skips), skips)
     ids = [utterance.id for utterance in chosen if tokens.has_labels(utterance)]
@@ -170,19 +163,32 @@ def measure_corpus(
             corrected=None if landmarks is None else Path(landmarks),
         )
         for survey in survey_sittings(corpus, chosen.select(ids), workers, raw=raw):
-            deriver = Deriver.of(survey, [rule.signal for rule in rules], jaw, cleaning, workers)
+            deriver = Deriver.of(survey, [rule.signal for rule in rules], jaw, workers)
             work = partial(_measure, job, deriver)
-            measured += map_cleaned(work, survey, cleaning, workers, skips)
+            measured += map_cleaned(work, survey, workers, skips)
     check_some(measured, f"No utterance of {corpus.root} could be measured.", skips)
     rows = _gather(measured, job, skips)
     if textgrids is not None:
         write_results(Path(textgrids), {k: v for one in measured for k, v in one.grids.items()})
     if out is not None:
-        write_table(out, COLUMNS, rows)
+        _write_table(Path(out), COLUMNS, rows)
     if curves is not None:
-        write_table(curves, CURVE_COLUMNS, (row for one in measured for row in one.curves))
+        _write_table(Path(curves), CURVE_COLUMNS, (row for one in measured for row in one.curves))
     report_skips(skips)
     return Measurements(rows, skips)
+
+
+def _check_table(path: Path) -> None:
+    if path.suffix.casefold() != ".csv":
+        raise InputError(f"{path} would be a CSV table. Give it a name that ends in .csv.")
+    if path.exists() and path.stat().st_size:
+        check_results(path.absolute().parent, [path.name])
+
+
+def _write_table(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
+    if path.is_file() and not path.stat().st_size:  # As mktemp leaves it.
+        path.unlink()
+    write_results(path.absolute().parent, {path.name: format_table(columns, rows)})
 
 
 def _gather(measured: list[_Measured], job: _Job, skips: list[Skip]) -> list[Row]:

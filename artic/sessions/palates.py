@@ -21,9 +21,8 @@ from artic.kinematics.palate import (
 )
 from artic.kinematics.robust import quantiles
 from artic.kinematics.tract import sensor_for
-from artic.sessions.cleaning import Cleaning, clean_sweep
+from artic.sessions.cleaning import Cleaning, clean_sweep, plan_sweep
 from artic.sessions.correction import Setup, correct_sweep
-from artic.sessions.findings import find_offsets
 from artic.sessions.sittings import path_of
 from artic.sessions.survey import Survey, need_sensor
 
@@ -62,17 +61,16 @@ def read_palate(survey: Survey) -> Palate | None:
     return palate
 
 
-def estimate_palate(survey: Survey, cleaning: Cleaning, workers: Workers) -> Palate | None:
+def estimate_palate(survey: Survey, workers: Workers) -> Palate | None:
     """Return the sitting's own palate, or else the upper envelope of all its tongue positions."""
     if (palate := read_palate(survey)) or not survey.main:
         return palate
     if not (tongue := _tongue(survey.main)) or not survey.main.sample.anatomical:
         return None
-    offsets = find_offsets(survey, workers) if cleaning.remove_drift else {}
 
     def tops(utterance: Utterance) -> Array:
         try:
-            recording = clean_sweep(utterance, survey, cleaning, offsets.get(utterance.take))[1]
+            recording, _ = clean_sweep(plan_sweep(utterance, survey, Cleaning()))
             return highest_points(recording.select(tongue).midsagittal())
         except InputError:  # It is reported when the sweep's own turn comes.
             return np.empty((0, 2))

@@ -10,7 +10,7 @@ from artic.core.sensors import TONGUE, role_of
 from artic.core.workers import Workers
 from artic.kinematics.jaw import METHODS, decouple_jaw
 from artic.kinematics.tract import Signal, derive_signal, needs_palate, sensor_for
-from artic.sessions.cleaning import Cleaned, Cleaning
+from artic.sessions.cleaning import Cleaned
 from artic.sessions.palates import Palate, estimate_palate
 from artic.sessions.survey import Survey
 
@@ -24,12 +24,7 @@ class Deriver:
 
     @classmethod
     def of(
-        cls,
-        survey: Survey,
-        signals: Iterable[str],
-        jaw: str | None,
-        cleaning: Cleaning,
-        workers: Workers,
+        cls, survey: Survey, signals: Iterable[str], jaw: str | None, workers: Workers
     ) -> "Deriver":
         """Find the palate if a signal needs it, and say which sensors are guessed."""
         against_palate = any(map(needs_palate, signals))
@@ -46,7 +41,7 @@ class Deriver:
                 f"{survey.sitting.name}: Judged by their places, {guesses}. Name the sensors in "
                 "session.toml to be sure."
             )
-        return cls(estimate_palate(survey, cleaning, workers) if against_palate else None, jaw)
+        return cls(estimate_palate(survey, workers) if against_palate else None, jaw)
 
     def prepare(self, cleaned: Cleaned) -> Recording:
         """Return the sweep, decoupled from the jaw if that is wanted."""

@@ -28,7 +28,7 @@ from artic.kinematics.derivatives import tangential_speed
 from artic.kinematics.robust import mean, quantiles
 from artic.kinematics.tract import sensor_for
 from artic.sessions import tokens
-from artic.sessions.cleaning import Cleaned, Cleaning, check_some, map_cleaned
+from artic.sessions.cleaning import Cleaned, check_some, map_cleaned
 from artic.sessions.signals import Deriver
 from artic.sessions.summary_report import summary_report
 from artic.sessions.survey import survey_sittings
@@ -99,7 +99,7 @@ def summarise_corpus(
     only, jobs
         The utterances to use, and the number of threads.
     """
-    corpus, cleaning = read_corpus(corpus), Cleaning()
+    corpus = read_corpus(corpus)
     names = tokens.split_names(signals)
     skips: list[Skip] = []
     chosen = tokens.one_for_each_take(read_corpus(corpus, only=only), skips)
@@ -117,9 +117,9 @@ def summarise_corpus(
                 bare = [u.id for u in survey.chosen if u.id not in phones]
                 skips += [Skip("sweeps without labels", name) for name in bare]
                 survey = replace(survey, chosen=[u for u in survey.chosen if u.id in phones])
-            deriver = Deriver.of(survey, names, None, cleaning, workers)
+            deriver = Deriver.of(survey, names, None, workers)
             work = partial(_describe, phones, names, deriver)
-            moves = map_cleaned(work, survey, cleaning, workers, skips)
+            moves = list(map_cleaned(work, survey, workers, skips))
             movement += ({"speaker": speaker} | row for row in _movement_rows(moves))
             for one in moves:
                 skips += one.skips

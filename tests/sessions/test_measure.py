@@ -164,8 +164,26 @@ def test_slips_are_named(waves, options, message):
 
 def test_a_users_table_is_not_replaced(waves):
     (waves / "mine.csv").write_text("a,b\n")
-    with pytest.raises(artic.InputError, match="not an earlier result"):
+    with pytest.raises(artic.InputError, match="artic did not write"):
         sessions.measure_corpus(waves, waves / "mine.csv")
+
+
+@pytest.mark.parametrize("name", ["table.csv", "curves.csv", "signals/w.csv"])
+def test_a_table_is_replaced_only_until_it_is_edited(waves, tmp_path, name):
+    def run(signal):
+        sessions.measure_corpus(
+            waves, tmp_path / "table.csv", signals=signal, curves=tmp_path / "curves.csv"
+        )
+        sessions.derive_corpus(waves, tmp_path / "signals", signal)
+        return (tmp_path / name).read_bytes()
+
+    (tmp_path / "table.csv").touch()
+    first, last = run("TT_z"), run("lip_aperture")
+    assert first != last
+    (tmp_path / name).write_bytes(edited := last[: last.rindex(b"\n", 0, -1) + 1])
+    with pytest.raises(artic.InputError, match=f"edited since: {Path(name).name}"):
+        run("lip_aperture")
+    assert (tmp_path / name).read_bytes() == edited
 
 
 def test_derived_signals(waves, tmp_path, run_artic):

@@ -1,7 +1,8 @@
 """``utterances.csv``: what a corpus that artic wrote remembers of the one that it came from."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +12,8 @@ from artic.ema_io.corpora.listing import Folder
 from artic.ema_io.tables import read_rows, write_table
 
 FILE_NAME = "utterances.csv"
+_UNFINISHED = ".artic-unfinished-corpus"
+_TEMPORARY = "." + "[0-9a-f]" * 32 + "*"  # as `atomic` names it
 
 
 class Row(NamedTuple):
@@ -37,12 +40,27 @@ class Manifests:
         if folder.results is None:
             return None
         if folder.results not in self._rows:
+            if (folder.results / _UNFINISHED).exists():
+                raise InputError(
+                    f"{folder.results} holds an unfinished run, so sweeps may be absent or out of "
+                    "date. Repeat the command that wrote it."
+                )
             self._rows[folder.results] = read_manifest(folder.results)
         if folder.path not in self._prefixes:
             depth = len(folder.path.resolve().parts) - len(folder.results.resolve().parts)
             parts = folder.path.resolve().parts[-depth:] if depth > 0 else ()
             self._prefixes[folder.path] = "".join(f"{part}/" for part in parts)
         return self._rows[folder.results].get(self._prefixes[folder.path] + stem)
+
+
+@contextmanager
+def rewriting(folder: Path) -> Iterator[None]:
+    """Keep a corpus from being read until the block succeeds, and clear up after a killed run."""
+    marker, remains = folder / _UNFINISHED, list(folder.rglob(_TEMPORARY))
+    marker.touch()
+    yield
+    for path in (*remains, marker):
+        path.unlink(missing_ok=True)
 
 
 def has_manifest(folders: Iterable[Folder]) -> bool:
