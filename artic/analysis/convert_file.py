@@ -4,11 +4,18 @@ import filecmp
 import logging
 import tempfile
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 
-from artic.analysis.convert_formats import FORMATS, compute_features, is_own_file, textgrid_of
+from artic.analysis.convert_formats import (
+    FORMATS,
+    Format,
+    compute_features,
+    is_own_file,
+    textgrid_of,
+)
 from artic.core.corpus import Utterance
 from artic.core.errors import InputError
 from artic.core.files import atomic, write_text
@@ -20,12 +27,13 @@ from artic.ema_io.audio import write_audio
 from artic.ema_io.contents import content_of
 from artic.ema_io.corpora.reading import find_utterance, read_own_labels
 from artic.ema_io.feature_files import read_features
+from artic.ema_io.history_files import history_path, write_history
 from artic.ema_io.htk import write_htk
 from artic.ema_io.palate import read_outline, write_outline
 from artic.ema_io.stored import ASSUMED
 from artic.ema_io.tables import write_table
 from artic.ema_io.textgrid import write_textgrid
-from artic.kinematics.history import keep_sensors
+from artic.kinematics.history import is_processed, keep_sensors
 
 _Write = Callable[[Path], None]
 _FEATURE_FORMATS = ("htk", "npy")
@@ -41,11 +49,9 @@ def convert_file(
         utterance = find_utterance(source)
         inputs |= {path for path in utterance.paths if not is_own_file(path)}
         to = "htk-ema" if (content, to) == ("recording", "htk") else to
-        writers = (
-            _sweep_writers(source, utterance, sensors)
-            if content == "recording"
-            else _sound_writers(utterance)
-        )
+        read = cache(partial(_read_sweep, source, utterance, sensors))
+        is_sweep = content == "recording"
+        writers = _sweep_writers(read, utterance) if is_sweep else _sound_writers(utterance)
     else:
         writers = _other_writers(source, content)
     if to not in writers:
@@ -59,7 +65,21 @@ def convert_file(
             f"{destination} is the name of the sweep's own sound. Choose another name."
         )
     write_guarded(destination, writers[to], inputs, overwrite)
+    if content == "recording" and to in FORMATS:
+        _keep_history(destination, read(), FORMATS[to])
     return to
+
+
+def _keep_history(path: Path, recording: Recording, form: Format) -> None:
+    """Put beside a sweep what its format forgets, if that matters to cleaning or measuring."""
+    matters = is_processed(recording) or not (recording.anatomical or form.keeps_frame)
+    if matters and not form.keeps_history:
+        write_history(path, recording)
+        logging.getLogger("artic").info(
+            f"{path.name} cannot hold the sweep's history. Keep {history_path(path).name} with it."
+        )
+    else:
+        history_path(path).unlink(missing_ok=True)
 
 
 def write_guarded(path: Path, write: _Write, inputs: Iterable[Path], overwrite: bool) -> None:
@@ -113,19 +133,17 @@ def write_features(path: Path, frames: Frames, to: str) -> None:
         np.save(file, frames.values)
 
 
-def _sweep_writers(
-    source: Path, utterance: Utterance, sensors: Sequence[str] | None
-) -> dict[str, _Write]:
-    def read() -> Recording:
-        own = utterance.articulation
-        whole = own and own.path == source.absolute() and not own.others
-        recording = choose_sensors(
-            source, own.read() if own and whole else read_recording(source), sensors
-        )
-        for remark in remarks_on(recording):
-            logging.getLogger("artic").warning(f"{source}: {remark}.")
-        return recording
+def _read_sweep(source: Path, utterance: Utterance, sensors: Sequence[str] | None) -> Recording:
+    own = utterance.articulation
+    whole = own and own.path == source.absolute() and not own.others
+    read = own.read() if own and whole else read_recording(source)
+    recording = choose_sensors(source, read, sensors)
+    for remark in remarks_on(recording):
+        logging.getLogger("artic").warning(f"{source}: {remark}.")
+    return recording
 
+
+def _sweep_writers(read: Callable[[], Recording], utterance: Utterance) -> dict[str, _Write]:
     def writer(name: str) -> _Write:
         return lambda path: FORMATS[name].write(path, read(), utterance)
 

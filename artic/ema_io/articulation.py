@@ -12,6 +12,7 @@ from artic.core.files import PathLike
 from artic.core.recording import Recording
 from artic.core.track import Track
 from artic.ema_io import carstens, epg, est, hdf5, matrices, microbeam, mview, ndi, ssff
+from artic.ema_io.history_files import with_history
 from artic.ema_io.identify import identify
 from artic.ema_io.number_tables import find_layout
 from artic.ema_io.session import Session, find_session
@@ -66,7 +67,9 @@ def read_recording(path: PathLike, *, session: Session | None = None) -> Recordi
         from artic.ema_io.mne_bridge import read_fif
 
         return with_session(path, read_fif(path), session)
-    return to_recording(path, _read_stored(path, kind, session), session)
+    stored = _read_stored(path, kind, session)
+    axes_given = bool(session.axes) and not stored.is_ours
+    return with_history(path, to_recording(path, stored, session), axes_given=axes_given)
 
 
 def read_beside(source: Source[Recording], path: Path, session: Session) -> Recording:

@@ -29,6 +29,12 @@ def has_step(recording: Recording, step: str) -> bool:
     return any(entry.startswith(step) for entry in recording.history)
 
 
+def is_processed(recording: Recording) -> bool:
+    """Tell whether the history holds a step that must not be taken twice."""
+    steps = HEAD_CORRECTED, BITE_PLANE, JAW_DECOUPLED, HELD_AT_ORIGIN, CLEANED, BY_CARSTENS
+    return any(entry.startswith(steps) for entry in recording.history)
+
+
 def with_step(recording: Recording, step: str) -> Recording:
     """Return the recording with one more step in its history."""
     return replace(recording, history=(*recording.history, step))

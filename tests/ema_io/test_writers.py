@@ -61,7 +61,7 @@ def test_round_trip(make, to, tmp_path):
         done = convert(path, tmp_path / f"copy{SUFFIXES[to]}", to=to)
     found, recording = read_recording(done.path), read_recording(path)
     assert_alike(found, recording)
-    assert found.anatomical == recording.anatomical or to in ("csv", "tidy")
+    assert found.anatomical == recording.anatomical
 
 
 def test_hdf5_keeps_every_field(tmp_path):

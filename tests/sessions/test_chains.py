@@ -66,6 +66,18 @@ def test_a_cleaned_corpus_is_not_filtered_again_after_converting(raw, tmp_path, 
     assert find_palate(tmp_path / "again/anna")
 
 
+@pytest.mark.parametrize("suffix", ["csv", "mat", "est", "ssff"])
+def test_a_single_converted_sweep_keeps_its_history(raw, tmp_path, suffix, caplog):
+    once = cleaned(raw, tmp_path / "clean")
+    artic.convert(tmp_path / f"clean/{ONE}.h5", path := tmp_path / f"new/{ONE}.{suffix}")
+    twice = cleaned(tmp_path / "new", tmp_path / "again")
+    np.testing.assert_allclose(twice.positions, once.positions, atol=1e-4)
+    assert (twice.history[:-1], twice.references) == (once.history, once.references)
+    artic.convert(raw / f"{ONE}.pos", other := tmp_path / f"other.{suffix}")
+    shutil.copy(other, path)
+    assert not cutoffs_applied(artic.read_recording(path)) and "has changed" in caplog.text
+
+
 def test_a_devices_own_axes_stay_so_in_a_corpus_of_csv(truth, tmp_path):
     write_ag501(tmp_path / "raw/1.pos", truth[ONE].recording)
     (tmp_path / "raw/session.toml").write_text('[ema]\naxes = ["x", "y", "z"]\n')
