@@ -155,6 +155,11 @@ def find_session(folder: Path, *, levels: int = _LEVELS_SEARCHED) -> Session:
     Each section comes from the nearest file that has it; the bite plate and the palate come from
     the nearest file alone. The search ends at a folder of artic's own results.
     """
+    return _as_session(*find_sections(folder, levels=levels))
+
+
+def find_sections(folder: Path, *, levels: int = _LEVELS_SEARCHED) -> tuple[Path | None, Sections]:
+    """Return the nearest file, and the sections that `find_session` reads."""
     folder = folder.absolute()
     folder = folder.resolve() if ".." in folder.parts else folder
     nearest = None
@@ -168,7 +173,7 @@ def find_session(folder: Path, *, levels: int = _LEVELS_SEARCHED) -> Session:
             sections, nearest = found | sections, nearest or path
         if (parent / OUTPUT_MARKER).exists():
             break
-    return _as_session(nearest, sections)
+    return nearest, sections
 
 
 def read_session(path: Path) -> Session:

@@ -53,6 +53,11 @@ Sections = dict[str, dict[str, Any]]
 
 def write_session_file(path: Path, sections: Mapping[str, Mapping[Any, Any]]) -> None:
     """Write sections of keys as a ``session.toml``. Empty sections and None are left out."""
+    write_text(path, format_sections(sections))
+
+
+def format_sections(sections: Mapping[str, Mapping[Any, Any]]) -> str:
+    """Return what `write_session_file` writes."""
 
     def toml(value: object) -> str:
         return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
@@ -65,7 +70,7 @@ def write_session_file(path: Path, sections: Mapping[str, Mapping[Any, Any]]) ->
             if value is not None
         ]
         lines += [f"[{name}]", *entries, ""] if entries else []
-    write_text(path, "\n".join(lines))
+    return "\n".join(lines)
 
 
 def update_sections(
@@ -121,6 +126,8 @@ def _read_section(name: str, table: dict[str, Any]) -> dict[str, Any]:
     kinds, values = KEYS[name], {}
     for typed, given in table.items():
         key = typed.strip() if "*" in kinds else _key(typed)
+        if name == "filters" and key.casefold() in ("speech", "reference"):
+            key = key.casefold()
         if "*" not in kinds:
             check_choice(f"a key of [{name}]", key, kinds)
         kind = kinds.get("*") or kinds[key]

@@ -236,18 +236,17 @@ def _cutoffs(
     recording: Recording, setup: Setup, session: Session, cutoff: float | None
 ) -> Mapping[int, float]:
     """Return, by column, the cutoffs that are lower than any the data has had."""
-    general = {"speech": cutoff, "reference": None}
-    own = {}
-    for key, value in session.filters.items():
-        if key.casefold() not in general:
-            own[need_sensor(key, recording, session, "[filters]")] = value
-        elif general[key.casefold()] is None:
-            general[key.casefold()] = value
+    kinds = dict(session.filters) | ({} if cutoff is None else {"speech": cutoff})
+    own = {
+        need_sensor(key, recording, session, "[filters]"): value
+        for key, value in kinds.items()
+        if key not in ("speech", "reference")
+    }
     applied, cutoffs = history.cutoffs_applied(recording), {}
     fresh = not history.has_step(recording, history.CLEANED)
     for column, name in enumerate(recording.sensors):
         on_head = name in setup.references
-        wanted = own.get(name, general["reference" if on_head else "speech"])
+        wanted = own.get(name, kinds.get("reference" if on_head else "speech"))
         if wanted is None and fresh and column not in applied:
             wanted = REFERENCE_CUTOFF if on_head else SPEECH_CUTOFF
         if wanted and wanted < min(applied.get(column, np.inf), recording.rate / 2):

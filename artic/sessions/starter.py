@@ -9,7 +9,8 @@ from artic.core.errors import InputError
 from artic.core.files import PathLike, write_text
 from artic.core.workers import start_workers
 from artic.ema_io.corpora.reading import CorpusLike, Selection, read_corpus
-from artic.ema_io.session import FILE_NAME
+from artic.ema_io.session import FILE_NAME, find_sections
+from artic.ema_io.session_files import format_sections
 from artic.kinematics.indices import range_of_movement
 from artic.kinematics.robust import median
 from artic.sessions.cleaning import SPEECH_CUTOFF
@@ -66,7 +67,10 @@ _REST = f"""\
 
 
 def starter_text(corpus: CorpusLike, *, only: Selection = None, jobs: int | None = None) -> str:
-    """Return a ``session.toml`` with every guess about a corpus, each still a comment."""
+    """Return a ``session.toml`` with every guess about a corpus, each still a comment.
+
+    What holds for the folder already is repeated, as a nearer file would hide it.
+    """
     corpus = read_corpus(corpus)
     chosen = read_corpus(corpus, only=only)
     with start_workers(jobs) as workers:
@@ -79,7 +83,12 @@ def starter_text(corpus: CorpusLike, *, only: Selection = None, jobs: int | None
         if numbers := [setup.sample.sensors.index(name) + 1 for name in setup.references]:
             references = f"{f'# reference = {numbers}':30} # known from {setup.evidence}"
     lines = "".join(f"{line}\n" for line in sensors)
-    return f"{_HEAD}{_SENSORS}{lines}{_REFERENCES}{references}\n{_REST}{_speakers(chosen)}"
+    text = f"{_HEAD}{_SENSORS}{lines}{_REFERENCES}{references}\n{_REST}{_speakers(chosen)}"
+    for name, table in find_sections(corpus.root)[1].items():
+        if known := format_sections({name: table}):
+            before, _, after = text.partition(f"\n[{name}]\n")
+            text = f"{before}\n{known}{after}"
+    return text
 
 
 def write_starter(

@@ -10,6 +10,7 @@ import artic
 from artic import sessions
 from artic.core.audio import Audio
 from artic.ema_io.audio import write_audio
+from artic.ema_io.session import find_session
 from artic.sessions.flags import MEANINGS
 from artic.sessions.sound import flag_sound
 
@@ -122,3 +123,11 @@ def test_the_starter_file_works_once_its_guesses_are_accepted(copy, run_artic):
     ]
     (copy / "session.toml").write_text("\n".join(sure))
     assert artic.read_recording(copy / "anna/s1.pos").references == ("ch10", "ch11", "ch12")
+
+
+def test_a_starter_file_does_not_hide_the_one_above(copy):
+    with (copy / "session.toml").open("a") as file:
+        file.write('[ema]\nunit = "cm"\n[corpus]\nsimulated = true\n')
+    before = find_session(copy / "anna")
+    path = sessions.write_starter(copy / "anna", jobs=1)
+    assert find_session(copy / "anna") == replace(before, path=path)

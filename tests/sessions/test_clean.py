@@ -93,7 +93,7 @@ def test_a_speakers_folders_share_one_frame(truth, tmp_path):
 
 
 def test_each_sensor_gets_its_own_filter(copy, tmp_path):
-    append(copy, "[filters]\nspeech = 12\nTongue_Tip = 40\njaw = 0\n")
+    append(copy, "[filters]\nSpeech = 12\nTongue_Tip = 40\njaw = 0\n")
     result = sessions.clean_corpus(copy, tmp_path / "out", only=["anna/s1"])
     steps = [s for s in result.corpus["anna/s1"].read_recording().history if "low-passed" in s]
     assert {step.split()[2]: step.split()[-1] for step in steps} == {
