@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from artic.core.corpus import Utterance
-from artic.core.files import write_text
+from artic.core.outputs import check_results, write_results
 from artic.ema_io.audio import is_plain_wav, read_audio_header, write_audio
 
 
@@ -53,11 +53,15 @@ def write_data_folder(folder: Path, entries: Mapping[str, Entry]) -> None:
         "utt2id": {key: " ".join(entries[key].id.split()) for key in keys},
         "text": {key: text for key in keys if (text := entries[key].text)},
     }
-    for name, table in tables.items():
-        if table:
-            write_text(folder / name, "".join(f"{key} {value}\n" for key, value in table.items()))
-        else:
-            (folder / name).unlink(missing_ok=True)
+    check_results(folder, tables)
+    texts = {
+        name: "".join(f"{key} {value}\n" for key, value in table.items())
+        for name, table in tables.items()
+        if table
+    }
+    write_results(folder, texts)
+    if "text" not in texts:
+        (folder / "text").unlink(missing_ok=True)
 
 
 def _word(text: str) -> str:

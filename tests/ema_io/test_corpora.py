@@ -168,10 +168,14 @@ def test_writing_spares_the_users_files(tmp_path):
             start_corpus(tmp_path / folder, corpus)
     start_corpus(out := tmp_path / "out", corpus)
     write_utterance(out, corpus["ann/take.1"], None)
-    edited = put(out / "ann" / "take.1.lab", "0 0.2 corrected\n")
-    os.utime(edited, (edited.stat().st_mtime + 60,) * 2)
+    source, copy = corpus["ann/take.1"].labels.path, out / "ann" / "take.1.lab"
+    os.utime(put(source, "0 0.2 restored\n"), (1e9, 1e9))
     write_utterance(out, corpus["ann/take.1"], None)
-    assert "corrected" in edited.read_text()
+    assert "restored" in copy.read_text()
+    put(copy, "0 0.2 corrected\n")
+    os.utime(source, (copy.stat().st_mtime + 60,) * 2)  # As when the raw folder is copied again.
+    write_utterance(out, corpus["ann/take.1"], None)
+    assert "corrected" in copy.read_text()
 
 
 def test_torgo(tmp_path):

@@ -219,6 +219,14 @@ def test_one_bad_file_does_not_stop_a_corpus(to, tmp_path):
         )
 
 
+def test_an_edited_kaldi_folder_is_not_replaced(tmp_path):
+    take(tmp_path / "in" / "s1")
+    convert(tmp_path / "in", tmp_path / "out", to="kaldi", jobs=1)
+    put(tmp_path / "out" / "text", "s1-0001 A BEE\n")
+    with pytest.raises(InputError, match="edited since: text"):
+        convert(tmp_path / "in", tmp_path / "out", to="kaldi", jobs=1)
+
+
 def test_a_corpus_as_one_table(tmp_path):
     import pandas as pd
 

@@ -18,7 +18,8 @@ ONE = "anna/s3"
 
 
 def contents(folder):
-    return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+    files = (p for p in folder.rglob("*") if p.is_file() and p.name != ".artic-copies")
+    return {path.relative_to(folder): path.read_bytes() for path in files}
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs signals")

@@ -1,6 +1,6 @@
 """Writing a corpus that reads back with the ids, speakers and takes of the one it came from."""
 
-import filecmp
+import hashlib
 import logging
 import os
 import shutil
@@ -23,6 +23,8 @@ from artic.ema_io.textgrid import format_textgrid
 from artic.ema_io.transcripts import read_transcript
 
 _EDITABLE = (*labels.SUFFIXES, ".txt")
+_COPIES = ".artic-copies"
+"""In each folder: digests of the name and the content of each editable file that was written."""
 
 
 def claim_for_corpus(out: PathLike, corpus: Corpus) -> Path:
@@ -144,19 +146,34 @@ def _copy(out: PathLike, utterance: Utterance, source: Path) -> Path:
 
 
 def _place(path: Path, source: Path, write: Callable[[Path], object]) -> None:
-    """A file gets its source's date, so a later date shows that someone has edited it."""
+    """Write a file with its source's date, unless it holds labels or text that were edited."""
     if not source.is_file():
         raise InputError(f"{source} is gone, or is a broken link. Restore it.")
     date = source.stat().st_mtime
     with atomic(path) as temporary:
         write(temporary)
-        edited = (
-            path.suffix.casefold() in _EDITABLE
-            and path.exists()
-            and path.stat().st_mtime > date + 2
-        )
-        if edited and not filecmp.cmp(path, temporary, shallow=False):
-            logging.getLogger("artic").warning(f"Kept {path}, which is newer than {source}.")
+        os.utime(temporary, (date, date))
+        if path.suffix.casefold() not in _EDITABLE:
+            return
+        new = temporary.read_bytes()
+        if path.exists() and path.read_bytes() != new and _is_edited(path, date):
+            logging.getLogger("artic").warning(
+                f"Kept {path}, which was edited. Delete it to get {source} instead."
+            )
             shutil.copy2(path, temporary)
         else:
-            os.utime(temporary, (date, date))
+            with (path.parent / _COPIES).open("a") as file:
+                file.write(f"{_digest(os.fsencode(path.name))} {_digest(new)}\n")
+
+
+def _is_edited(path: Path, source_date: float) -> bool:
+    """A file that is not listed as a copy is the user's if it is newer than its source."""
+    copies, name = path.parent / _COPIES, _digest(os.fsencode(path.name))
+    listed = copies.read_text() if copies.exists() else ""
+    if name in listed:
+        return f"{name} {_digest(path.read_bytes())}" not in listed
+    return path.stat().st_mtime > source_date + 2
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:16]
