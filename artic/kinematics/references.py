@@ -18,6 +18,7 @@ _SKULL = 95.0  # mm; sensors in the mouth can keep their distance too, but are n
 _RIGID = (0.25, 2.5)  # mm; the middle 90% of a rigid distance spans at most something in here
 _MOVING = 3.0  # times that limit, which a speech sensor must exceed for the contrast to count
 _NARROW_FILTER = 12.0
+_ALONE = 35.0  # mm; a sensor on the jaw has another one nearer than this
 
 
 def guess_references(pieces: Sequence[Recording]) -> tuple[tuple[str, ...], str]:
@@ -43,8 +44,8 @@ def guess_references(pieces: Sequence[Recording]) -> tuple[tuple[str, ...], str]
     narrow = [index for index in alive if cutoffs.get(index, np.inf) <= _NARROW_FILTER]
     named = [index for index in alive if role_of(first.sensors[index]) == "head"]
     free = [index for index in alive if role_of(first.sensors[index]) in (None, "head")]
-    heights = median([median(piece.positions[..., 2]) for piece in pieces]) * first.anatomical
-    rigid = _rigid_group(spread, apart, heights, free, alive)
+    heights = median([median(piece.positions[..., 2]) for piece in pieces])
+    rigid = _rigid_group(spread, apart, heights if first.anatomical else None, free, alive)
     six = [index for index in alive if index in six_degree_sensors(pieces)]
     named = _steadiest(spread, named)
     narrow = _steadiest(spread, narrow) if len(narrow) < len(alive) else []
@@ -115,11 +116,12 @@ def _steadiest(spread: Array, columns: list[int]) -> list[int]:
 
 
 def _rigid_group(
-    spread: Array, apart: Array, heights: Array, free: list[int], alive: list[int]
+    spread: Array, apart: Array, heights: Array | None, free: list[int], alive: list[int]
 ) -> list[int]:
     """Return the highest wide, rigid group, or the one against which the others are steadiest.
 
     The jaw turns about the line between the ears, so it can make a rigid group with them too.
+    Where up is unknown, the group that lies away from the mouth is taken, or else what all share.
     """
     wide = [(a, b) for a, b in combinations(free, 2) if apart[a, b] >= _SKULL]
     if not wide:
@@ -136,6 +138,11 @@ def _rigid_group(
         rest = [index for index in alive if index not in group]
         steadiness = np.fmax.reduce(spread[np.ix_(rest, group)], axis=1)
         if (steadiness > _MOVING * limit).any() and np.nanmin(apart[np.ix_(rest, group)]) < 200:
-            rank = -min(len(group), 3), -heights[group].min(), float(median(steadiness))
-            candidates.append((rank, group))
+            lowest = 0.0 if heights is None else heights[group].min()
+            candidates.append(((-min(len(group), 3), -lowest, float(median(steadiness))), group))
+    rivals = {tuple(sorted(group)) for _, group in candidates if len(group) >= 3}
+    if heights is None and len(rivals) > 1:
+        alone = {index for index in alive if (apart[index, alive] < _ALONE).sum() == 1}
+        clear = [group for group in sorted(rivals) if len(alone.intersection(group)) >= 3]
+        return list(max(clear, key=len) if clear else set.intersection(*map(set, rivals)))
     return min(candidates)[1] if candidates else []

@@ -117,6 +117,17 @@ def test_unnamed_references_are_found_and_none_are_invented(still):
     assert guess_references([unnamed.select(names[:9])])[0] == ()
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_on_a_devices_own_axes_the_jaw_is_not_taken_for_a_reference(seed):
+    said = simulate_utterance("see cup dish big", rate=250, seed=seed, noise=0.5).recording
+    names = tuple(f"ch{n}" for n in range(1, 13))
+    unnamed = replace(said, sensors=names, references=(), anatomical=False)
+    assert guess_references([move_head(unnamed)])[0] == names[9:]
+    positions = said.positions.copy()  # On the upper incisors, it is as near the lips as the jaw.
+    positions[:, 9] += np.array([0, 0, 5]) - positions[0, 9]
+    assert guess_references([move_head(replace(unnamed, positions=positions))])[0] == names[10:]
+
+
 def test_data_relative_to_a_six_degree_sensor_is_told_from_raw_data(still):
     rolls = np.full(still.positions.shape, np.nan, np.float32)
     rolls[:, 9] = [1, 0, 0]
