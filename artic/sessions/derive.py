@@ -78,6 +78,8 @@ def derive_corpus(
                     waiting, size = {}, 0
     write_results(out, waiting)
     check_some(paths, f"No signals could be derived from {corpus.root}.", skips)
+    for failed in {out / f"{name}.csv" for name in chosen.by_id} - set(paths):
+        failed.unlink(missing_ok=True)  # An earlier run's file would pass for this one's.
     report_skips(skips)
     return DeriveResult(paths, skips)
 

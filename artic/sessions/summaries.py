@@ -238,10 +238,13 @@ def _over_sittings(rows: list[dict[str, object]]) -> pd.DataFrame:
         return pd.DataFrame()
     table = pd.DataFrame(rows).reindex(columns=[c for c in TABLES["movement"] if c != "group"])
     keys, values = ["speaker", "sensor", "articulator", "span"], [*_SPREAD, *_SPEEDS]
-    table[values] = table[values].mul(table.seconds, axis=0)
-    sums = table.groupby(keys, sort=False).sum(min_count=1)
-    sums[values] = sums[values].div(sums.seconds, axis=0)
-    return sums.reset_index()
+    table = table.set_index(keys)
+    weights = table[values].notna().mul(table.seconds, axis=0)  # A sitting may lack some values.
+    sums, totals, seconds = (
+        part.groupby(keys, sort=False).sum()
+        for part in (table[values] * weights, weights, table.seconds)
+    )
+    return (sums / totals).assign(seconds=seconds).reset_index()
 
 
 def _durations(table: pd.DataFrame, groups: Mapping[str, str]) -> list[pd.DataFrame]:

@@ -197,6 +197,14 @@ def test_derived_signals(waves, tmp_path, run_artic):
     np.testing.assert_allclose(table.tongue_tip_speed, table.tongue_tip_velocity_z.abs(), atol=0.01)
 
 
+def test_a_broken_sweep_leaves_no_earlier_signals(waves, tmp_path):
+    shutil.copy(waves / "w.pos", waves / "v.pos")
+    sessions.derive_corpus(waves, tmp_path / "d", "TT_z")
+    (waves / "v.pos").write_bytes(b"AG50xDATA_V003\n")
+    assert len(sessions.derive_corpus(waves, tmp_path / "d", "TT_z").skipped) == 1
+    assert [path.name for path in (tmp_path / "d").glob("*.csv")] == ["w.csv"]
+
+
 def test_the_jaw_is_taken_out_of_the_lower_lip(raw, tmp_path):
     likeness = []
     for jaw in (None, "auto"):
@@ -227,6 +235,17 @@ def test_summaries_equal_those_of_the_true_movement(raw, truth):
     )
     ae = result.group_durations.set_index(["group", "phone"]).loc["control", "ae"]
     assert (ae.mean_s, ae.sd_s) == pytest.approx((np.mean(vowels), np.std(vowels, ddof=1)))
+
+
+def test_a_sitting_without_ranges_does_not_shrink_the_speakers(truth, tmp_path):
+    for name in ("one/1", "one/2", "two/1", "two/2"):
+        write_ag501(tmp_path / f"anna/{name}.pos", truth["anna/s1"].recording)
+    alike = sessions.summarise_corpus(tmp_path, jobs=1).movement
+    (tmp_path / "anna/two/session.toml").write_text('[ema]\naxes = ["x", "y", "z"]\n')
+    (tmp_path / "session.toml").write_text('[sensors]\n1 = "tongue_tip"\n')
+    mixed = sessions.summarise_corpus(tmp_path, jobs=1).movement
+    columns = ["seconds", "range_z_mm", "area_mm2", "mean_speed_mm_s"]
+    assert mixed.loc[0, columns].tolist() == pytest.approx(alike.loc[0, columns].tolist(), 1e-3)
 
 
 def test_summaries_tell_groups_apart_and_need_no_sweeps(tmp_path, run_artic):
