@@ -24,7 +24,7 @@ import artic
 from artic import sessions
 from artic.ema_io.audio import write_audio
 from artic.kinematics.gaps import fill_gaps
-from artic.kinematics.head import correct_head, fit_head_template
+from artic.kinematics.head import apply_track, fit_head_template, track_head
 from artic.simulate.utterances import simulate_utterance
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
@@ -123,7 +123,8 @@ def head(work: Path) -> None:
     """Remove planted and real head movement, and rebuild another lab's bite plane."""
     formats = Path(os.environ["ARTIC_DATA"]) / "formats"
     real = artic.read_recording(formats / "ag501/ema2wav/0023.pos")
-    corrected = correct_head(planting.move_head(real), fit_head_template([real], real.sensors[:3]))
+    moved, template = planting.move_head(real), fit_head_template([real], real.sensors[:3])
+    corrected = apply_track(moved, template, track_head(moved, template))
     left = np.nanmax(np.linalg.norm(corrected.positions - real.positions, axis=2))
     print(f"planted 10 degrees and 10 mm: at most {left:.3f} mm is left")
     for row in sessions.clean_corpus(

@@ -10,12 +10,10 @@ from artic.core.corpus import Corpus, Source, Utterance
 from artic.core.errors import InputError, check_range
 from artic.core.files import PathLike, read_bytes
 from artic.core.frames import STEP, Frames
-from artic.ema_io.htk import read_htk, write_htk
+from artic.ema_io.htk import read_htk
 from artic.ema_io.kaldi_folder import kaldi_key
 from artic.ema_io.kaldi_matrices import Place, index_archive, is_archive, read_matrix
 from artic.ema_io.matrices import NPY_MAGIC, map_npy
-
-__all__ = ["find_features", "read_feature_archive", "read_features", "write_htk"]
 
 SUFFIXES = (".npy", ".htk", ".mfc", ".mfcc", ".fea", ".plp", ".fbk")
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from artic.core.errors import InputError
+from artic.core.errors import InputError, check_choice
 from artic.core.files import PathLike, atomic, read_bytes
 from artic.core.labels import Interval, Labels, Point, Tier, is_silence
 from artic.core.recording import ANATOMICAL, MIDSAGITTAL, Recording
@@ -134,8 +134,7 @@ def to_epochs(
     import mne
     import pandas as pd
 
-    if anchor not in _ANCHORS:
-        raise InputError(f"anchor must be one of {', '.join(_ANCHORS)}; got {anchor!r}.")
+    check_choice("anchor", anchor, _ANCHORS)
     wanted = {labels} if isinstance(labels, str) else labels
     tokens = [t for t in tier if (not is_silence(t.label) if wanted is None else t.label in wanted)]
     if not tokens:

@@ -135,44 +135,6 @@ def track_head(
     return HeadTrack(movement, residual, loose, corrected if still is None else still)
 
 
-def correct_head(
-    recording: Recording,
-    references: Sequence[str] | HeadTemplate | None = None,
-    *,
-    cutoff: float = REFERENCE_CUTOFF,
-) -> Recording:
-    """Remove head movement from every sensor's position and orientation.
-
-    Data whose references stand still on the template is not corrected again.
-
-    Parameters
-    ----------
-    recording
-        One sweep.
-    references
-        Three or more sensors, two with orientations, or one six-degree sensor; by default the
-        recording's own. To bring several sweeps into one frame, pass one `fit_head_template`.
-    cutoff
-        Of the low-pass filter on the references, in Hz.
-
-    Returns
-    -------
-    Recording
-        With the residual of each sample as ``head_error``. Where the head's pose is unknown,
-        every sensor is missing.
-    """
-    if history.has_step(recording, history.HEAD_CORRECTED):
-        return recording
-    if not isinstance(references, HeadTemplate):
-        if not (names := references or recording.references):
-            raise InputError("Head correction needs reference sensors. Name them.")
-        references = fit_head_template([recording], names)
-    track = track_head(recording, references, cutoff=cutoff)
-    if not track.still:
-        check_usable(references)
-    return apply_track(recording, references, track)
-
-
 def check_usable(template: HeadTemplate) -> None:
     """Raise `InputError` unless the references fix a pose."""
     if not template.usable:

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -16,12 +16,9 @@ from artic.core.skips import Skip, describe_skips
 from artic.core.workers import Workers
 from artic.ema_io.session import Session
 from artic.kinematics import history
-from artic.kinematics.derivatives import unit
 from artic.kinematics.faults import Fault
-from artic.kinematics.filters import ORDER, low_pass
-from artic.kinematics.gaps import fill_gaps
 from artic.kinematics.head import REFERENCE_CUTOFF
-from artic.kinematics.resampling import resample
+from artic.kinematics.smoothing import fill_recording, filter_recording, resample
 from artic.sessions.correction import Corrected, Setup, correct_sweep
 from artic.sessions.findings import describe_setup, find_offsets
 from artic.sessions.flags import Flag
@@ -179,7 +176,7 @@ def clean_sweep(plan: Plan) -> tuple[Recording, Corrected]:
         recording = replace(recording, positions=recording.positions - drift.astype(np.float32))
         step = f"{history.DRIFT_REMOVED}: up to {np.abs(drift).max():.2f} mm on one axis"
         recording = history.with_step(recording, step)
-    recording = _filter(_fill(recording, plan.max_gap), plan.cutoffs)
+    recording = filter_recording(fill_recording(recording, plan.max_gap), plan.cutoffs)
     if plan.rate:
         recording = resample(recording, plan.rate)
     if not history.has_step(recording, history.CLEANED):
@@ -204,34 +201,6 @@ def check_some(results: Iterable[object], what: str, skips: list[Skip]) -> None:
         raise InputError(f"{what}\n{describe_skips(skips)}".strip())
 
 
-def _changed(recording: Recording, change: Callable[[Array], Array]) -> dict[str, Any]:
-    """Change positions and directions alike."""
-    arrays = {"positions": change(recording.positions)}
-    for name in ("orientations", "rolls"):
-        if (vectors := getattr(recording, name)) is not None:
-            arrays[name] = unit(change(vectors))
-    return arrays
-
-
-def _fill(recording: Recording, max_gap: float) -> Recording:
-    missing = recording.missing
-    columns = np.flatnonzero(missing.any(axis=0) & ~missing.all(axis=0))
-    if not (max_gap and len(columns)):
-        return recording
-
-    def fill(values: Array) -> Array:
-        values = values.copy()
-        values[:, columns] = fill_gaps(values[:, columns], recording.rate, max_gap)
-        return values
-
-    result = replace(recording, **_changed(recording, fill))
-    if not (filled := missing & ~result.missing).any():
-        return recording
-    step = f"{history.FILLED} of up to {max_gap:g} s with cubics: {filled.sum()} samples"
-    filled = filled if recording.filled is None else filled | recording.filled
-    return history.with_step(replace(result, filled=filled), step)
-
-
 def _cutoffs(
     recording: Recording, setup: Setup, session: Session, cutoff: float | None
 ) -> Mapping[int, float]:
@@ -252,21 +221,3 @@ def _cutoffs(
         if wanted and wanted < min(applied.get(column, np.inf), recording.rate / 2):
             cutoffs[column] = wanted
     return cutoffs
-
-
-def _filter(recording: Recording, cutoffs: Mapping[int, float]) -> Recording:
-    groups: dict[float, list[int]] = {}
-    for column in np.flatnonzero(~recording.missing.all(axis=0)).tolist():
-        if column in cutoffs:
-            groups.setdefault(cutoffs[column], []).append(column)
-    if not groups:
-        return recording
-
-    def smooth(values: Array) -> Array:
-        values = values.copy()
-        for cutoff, columns in groups.items():
-            values[:, columns] = low_pass(values.take(columns, axis=1), recording.rate, cutoff)
-        return values
-
-    steps = [history.filter_step(cutoff, ORDER, columns) for cutoff, columns in groups.items()]
-    return replace(recording, **_changed(recording, smooth), history=(*recording.history, *steps))

@@ -32,14 +32,14 @@ class SignalRule(NamedTuple):
     labels: frozenset[str]
 
 
-def as_list(given: str | Iterable[str] | None) -> list[str]:
+def _as_list(given: str | Iterable[str] | None) -> list[str]:
     """Return one text or several as a list."""
     return [given] if isinstance(given, str) else list(given or ())
 
 
 def split_names(given: str | Iterable[str] | None) -> list[str]:
     """Return the names in one text or several, which commas may separate."""
-    return [name.strip() for text in as_list(given) for name in text.split(",") if name.strip()]
+    return [name.strip() for text in _as_list(given) for name in text.split(",") if name.strip()]
 
 
 def normalise(label: str) -> str:
@@ -58,7 +58,7 @@ def parse_labels(given: str | Iterable[str] | None) -> frozenset[str]:
 
 def parse_signals(given: str | Iterable[str] | None) -> list[SignalRule]:
     """Read rules like "lip_aperture" and "t,d=tongue_tip_z"."""
-    parts = (text.rpartition("=") for text in as_list(given))
+    parts = (text.rpartition("=") for text in _as_list(given))
     return [
         SignalRule(signal.strip(), parse_labels(labels))
         for labels, _, signals in parts

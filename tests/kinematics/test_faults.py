@@ -11,7 +11,7 @@ from artic.kinematics.drift import find_drift
 from artic.kinematics.faults import find_faults, mask_of
 from artic.kinematics.gaps import fill_gaps, spans
 from artic.kinematics.limits import fit_limits
-from artic.kinematics.resampling import resample
+from artic.kinematics.smoothing import resample
 from artic.simulate.utterances import simulate_utterance
 
 

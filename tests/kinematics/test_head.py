@@ -10,7 +10,13 @@ from scipy.spatial.transform import Rotation
 import artic
 from artic.core.errors import InputError
 from artic.kinematics.bite_plane import fit_bite_plane
-from artic.kinematics.head import correct_head, fit_head_template, reference_movement, track_head
+from artic.kinematics.head import (
+    apply_track,
+    check_usable,
+    fit_head_template,
+    reference_movement,
+    track_head,
+)
 from artic.kinematics.references import are_relative_to, guess_references
 from artic.kinematics.rigid import Rigid, fit_rigid
 from artic.simulate.utterances import simulate_utterance
@@ -24,6 +30,10 @@ def still():
     axes = np.array(recording.orientations)
     axes[:, -3:] = [[0, 0, 1], [1, 0, 0], [0.6, 0, 0.8]]
     return replace(recording, orientations=axes)
+
+
+def correct_head(recording, template):
+    return apply_track(recording, template, track_head(recording, template))
 
 
 def worst(a, b):
@@ -94,20 +104,17 @@ def test_a_loose_reference_is_found_and_left_out(still):
 
 
 def test_corrected_data_is_left_alone(still):
-    once = correct_head(still)
+    once = correct_head(still, template := fit_head_template([still], HEAD))
     np.testing.assert_array_equal(once.positions, still.positions)
     assert "already" in once.history[-1]
-    corrected = correct_head(move_head(still))
-    assert correct_head(corrected) is corrected
+    corrected = correct_head(move_head(still), template)
     assert reference_movement(corrected, HEAD).max() < 0.05
 
 
 def test_too_few_references_are_refused(still):
     moved = replace(move_head(still), orientations=None)
     with pytest.raises(InputError, match="do not fix the head's pose"):
-        correct_head(moved, HEAD[:2])
-    with pytest.raises(InputError, match="needs reference sensors"):
-        correct_head(replace(moved, references=()))
+        check_usable(fit_head_template([moved], HEAD[:2]))
 
 
 def test_unnamed_references_are_found_and_none_are_invented(still):
