@@ -77,13 +77,12 @@ def write_results(
     for name, data in contents.items():
         ledger[name] = sorted({*ledger.get(name, ()), _digest(data)})
     write_text(folder / _LEDGER, json.dumps(ledger))
-    write_text(folder / _UNFINISHED, "")
-    list(
-        workers.in_processes(least=FILES_PER_PROCESS).map(
-            lambda name: write_bytes(folder / name, contents[name]), contents
-        )
-    )
-    (folder / _UNFINISHED).unlink()
+    if is_several := len(contents) > 1:
+        write_text(folder / _UNFINISHED, "")
+    writers = workers.in_processes(least=FILES_PER_PROCESS)
+    list(writers.map(lambda name: write_bytes(folder / name, contents[name]), contents))
+    if is_several:
+        (folder / _UNFINISHED).unlink(missing_ok=True)
 
 
 def check_finished(folder: Path) -> None:
