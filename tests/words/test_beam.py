@@ -1,5 +1,6 @@
 """The beam search, against the engine's Viterbi and against trying every sentence."""
 
+import pickle
 from dataclasses import replace
 from itertools import product
 from math import inf, log
@@ -13,8 +14,9 @@ from artic.language.bigram import Bigram, fit_bigram
 from artic.language.lexicon import Lexicon
 from artic.language.transcript_graph import Liberties, transcript_graph
 from artic.models.engine.graph import compile_graph
+from artic.models.engine.hmms import Topology
 from artic.models.engine.inference import Batch, viterbi
-from artic.models.words import beam
+from artic.models.words import beam, merging
 from artic.models.words.decoder import WordDecoder, WordSearch
 
 EXACT = WordSearch(weight=9.0, penalty=-4.0, beam=inf, inner_pause=inf, noise=inf)
@@ -24,8 +26,8 @@ def frames_of(model, utterance):
     return model.front_end.transform(model.front_end.extract(utterance).static)
 
 
-def search(decoder, frames):
-    hmms = decoder.model.hmms
+def search(decoder, frames, hmms=None):
+    hmms = hmms or decoder.model.hmms
     return decoder.find(hmms, lambda: decoder.beam_search.score(hmms, frames), len(frames))
 
 
@@ -71,6 +73,32 @@ def test_an_open_beam_finds_the_best_of_all_sentences(model, triphones, corpus, 
     decoder = WordDecoder(model, lexicon, bigram, EXACT)
     assert search(decoder, frames).log_score == pytest.approx(max(scores.values()), abs=0.05)
     assert scores[decoder(frames, 0.23).tokens] == pytest.approx(max(scores.values()), abs=0.05)
+
+
+@pytest.mark.parametrize("size", [7, 100])
+def test_compiling_in_parts_changes_nothing(triphones, lexicon, monkeypatch, size):
+    bigram = random_bigram(np.random.default_rng(size), tuple(lexicon.pronunciations)[:6])
+    phones = WordDecoder(triphones, lexicon, bigram).spelling.weighted(9.0, 1.0)
+    monkeypatch.setattr(merging, "_PART", 10**9)
+    whole = merging.compile_merged(phones, triphones.hmms)
+    monkeypatch.setattr(merging, "_PART", size)
+    np.testing.assert_equal(vars(merging.compile_merged(phones, triphones.hmms)), vars(whole))
+
+
+def test_memory_does_not_grow_with_the_speakers(model, corpus, lexicon, monkeypatch):
+    monkeypatch.setattr(beam, "_KEPT_ARCS", 0)
+    decoder = WordDecoder(model, lexicon, fit_bigram([], lexicon.pronunciations), EXACT)
+    graph = compile_graph(decoder.spelling.weighted(EXACT.weight, EXACT.penalty), model.hmms)
+    frames, sizes = frames_of(model, corpus.utterances[0]), []
+    for stay in (0.2, 0.5, 0.2, 0.8, 0.9, 0.5):
+        topologies = tuple(
+            Topology(np.where(t.probabilities > 0, stay, 0.0)) for t in model.hmms.topologies
+        )
+        own = replace(model.hmms, topologies=topologies)
+        expected = viterbi(own, Batch(graph, frames)).log_scores[0]
+        assert search(decoder, frames, own).log_score == pytest.approx(expected, abs=0.05)
+        sizes.append(len(pickle.dumps(decoder.beam_search)))
+    assert sizes[-1] == pytest.approx(sizes[1], rel=0.01)
 
 
 def test_a_variant_pays_its_weight(model, corpus, lexicon):

@@ -1,12 +1,13 @@
 """The best path through a large graph, following only the paths that are near the best so far."""
 
+import threading
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary
+from typing import NamedTuple
 
 import numpy as np
 
 from artic.core.arrays import Array, offsets_of
+from artic.models.engine.contexts import Arrays
 from artic.models.engine.graph import Graph
 from artic.models.engine.hmms import Hmms
 from artic.models.paths import Route
@@ -15,6 +16,8 @@ from artic.models.words.beam_kernels import NAT, NONE, OPEN, SHIFT
 
 _BLOCK_CELLS = 2**19
 _TRAIL_ROWS = 2**16
+_KEPT_ARCS = 2**23
+_PACKING = threading.Lock()
 
 
 class Found(NamedTuple):
@@ -36,27 +39,20 @@ class BeamSearch:
         ahead = kernels.best_completions(graph.offsets, graph.sources, graph.log_weights)
         is_junction = graph.columns < 0
         order = np.argsort(is_junction, kind="stable")
-        number = np.empty_like(order)
+        number = np.empty(len(order), np.uint32)
         number[order] = np.arange(len(order))
-        targets = np.repeat(np.arange(len(order)), np.diff(graph.offsets))
-        useful = np.flatnonzero(ahead[targets] > -np.inf)
-        sources, targets = graph.sources[useful], targets[useful]
-        pushed = graph.log_weights[useful] + ahead[targets] - ahead[sources]
-        targets = number[targets] << 1 | (is_junction[sources] & ~is_junction[targets])
-        sources = number[sources]
+        n_into = np.diff(graph.offsets)
+        pushed = np.repeat(ahead, n_into) + graph.log_weights
+        np.subtract(pushed, ahead[graph.sources], out=pushed, where=pushed > -np.inf)
+        enters = is_junction[graph.sources] & np.repeat(~is_junction, n_into)
+        targets = np.repeat(number << 1, n_into) | enters
 
         self.states = graph.states
         self.has_path = bool(ahead[0] > -np.inf)
         self._start, self._origins = float(ahead[0]), graph.origins[order]
         self._columns = graph.columns[order[: (~is_junction).sum()]].astype(np.uint32)
-        self._parts = sources, targets, pushed, graph.transitions[useful]
-        self._arcs: WeakKeyDictionary[Hmms, tuple[Array, Array]] = WeakKeyDictionary()
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_arcs"}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _arcs=WeakKeyDictionary())
+        self._parts = number[graph.sources], targets, pushed, graph.transitions
+        self._packed: dict[bytes, Arrays] = {}
 
     def score(self, hmms: Hmms, frames: Array) -> Iterator[Array]:
         """Yield (time, state) the scores of the graph's states, block after block."""
@@ -98,15 +94,23 @@ class BeamSearch:
         log_score = self._start + (counts[3] + (token >> SHIFT)) / NAT
         return Found(route, float(log_score), float(counts[2] / n_frames))
 
-    def _arcs_of(self, hmms: Hmms) -> tuple[Array, Array]:
-        """Return the bounds and the arcs as the kernels take them."""
-        if (packed := self._arcs.get(hmms)) is None:
-            sources, targets, pushed, transitions = self._parts
-            weights = pushed + hmms.log_transitions[transitions]
-            possible = weights > -OPEN
-            sources, weights = sources[possible], np.rint(weights[possible] * NAT).astype(np.int64)
-            order = np.argsort((sources << 36) - weights, kind="stable")
-            bounds = offsets_of(np.bincount(sources, minlength=len(self._origins)))
-            packed = bounds.astype(np.uint32), (weights << SHIFT | targets[possible])[order]
-            self._arcs[hmms] = packed
-        return packed
+    def _arcs_of(self, hmms: Hmms) -> Arrays:
+        """Return the bounds and arcs for some transitions, and keep those of the last speakers."""
+        with _PACKING:
+            if (key := hmms.log_transitions.tobytes()) not in self._packed:
+                n_kept = 1 + _KEPT_ARCS // len(self._parts[0])
+                self._packed = dict([*self._packed.items()][-n_kept:])
+                self._packed[key] = self._pack(hmms.log_transitions)
+            return self._packed[key]
+
+    def _pack(self, log_transitions: Array) -> Arrays:
+        sources, targets, pushed, transitions = self._parts
+        arcs = pushed + log_transitions[transitions]
+        possible = arcs > -OPEN
+        sources, arcs = sources[possible], arcs[possible]
+        arcs = np.rint(arcs * NAT, out=arcs).astype(np.int64)
+        order = np.argsort((sources.astype(np.int64) << 36) - arcs, kind="stable")
+        arcs <<= SHIFT
+        arcs |= targets[possible]
+        bounds = offsets_of(np.bincount(sources, minlength=len(self._origins)))
+        return bounds.astype(np.uint32), arcs[order]

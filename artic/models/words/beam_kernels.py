@@ -15,8 +15,7 @@ import numpy as np
 
 from artic.core.arrays import Array
 from artic.core.compiled import kernel
-
-Arrays = tuple[Array, ...]
+from artic.models.engine.contexts import Arrays
 
 SHIFT = 28
 NAT = 4096

@@ -19,7 +19,7 @@ from artic.models.engine.hmms import Hmms
 from artic.models.hypotheses import Hypothesis
 from artic.models.model import AcousticModel
 from artic.models.words.beam import BeamSearch, Found
-from artic.models.words.merging import merge_twins
+from artic.models.words.merging import compile_merged
 
 MAX_PRONUNCIATIONS = 300_000
 MAX_TRIPHONE_PRONUNCIATIONS = 50_000
@@ -154,8 +154,8 @@ class WordDecoder:
     def beam_search(self) -> BeamSearch:
         """The graph in states."""
         phones = self.spelling.weighted(self.search.weight, self.search.penalty)
-        graph = compile_graph(phones, self.model.hmms)
-        return BeamSearch(graph if self.model.hmms.tying is None else merge_twins(graph))
+        build = compile_graph if self.model.hmms.tying is None else compile_merged
+        return BeamSearch(build(phones, self.model.hmms))
 
     def find(
         self, hmms: Hmms, blocks: Callable[[], Iterable[Array]], n_frames: int
