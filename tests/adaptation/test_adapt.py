@@ -76,6 +76,20 @@ def test_adapting_again_keeps_the_other_speakers(typical, clinic, ids):
     assert accuracy(again, clinic, test) > accuracy(typical(), clinic, test)
 
 
+def test_a_speaker_who_was_adapted_to_alone_is_kept_too(typical, clinic, ids):
+    first = adapt(typical(), clinic, only=ids("small", part=slice(10)))
+    second = adapt(first, clinic, only=ids("slow", part=slice(10)))
+    before, after = (artic.decode(m, clinic, only=ids("small", part=TEST)) for m in (first, second))
+    assert after.hypotheses == before.hypotheses
+
+
+def test_a_first_pass_names_the_words_that_it_cannot_hear(typical, clinic, ids, tmp_path):
+    (words := tmp_path / "words.txt").write_text("see\nxyzzy\n")
+    options = {"first_pass": True, "grammar": words, "lexicon": clinic.root / "lexicon.txt"}
+    adapted = adapt(typical(), clinic, only=ids("small", part=slice(2)), method="map", **options)
+    assert any("xyzzy" in skip.detail for skip in adapted.record.skipped)
+
+
 def test_the_frame_step_follows_the_rate_unless_given(typical, clinic, ids):
     model = adapt(typical(), clinic, only=ids("typical", "slow"), method="pace")
     assert model.for_speaker("typical").front_end.step == pytest.approx(0.01, abs=0.0011)

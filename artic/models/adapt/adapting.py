@@ -135,13 +135,13 @@ def adapt_model(
         return replace(fitted, canonical=kept or fitted.canonical)
 
     shared, voices = fit(model, examples), {}
-    if len(groups) > 1 or model.voices:
-        for name, own in groups.items():
-            fitted = fit(model.for_speaker(name, own[0].utterance.severity), own)
-            hmms, front_end = fitted.hmms, fitted.front_end
-            voices[name] = Voice(
-                hmms.topologies, hmms.emissions, front_end.stretch, front_end.warp, fitted.canonical
-            )
+    for name, own in groups.items():
+        start = model.for_speaker(name, own[0].utterance.severity)
+        fitted = shared if len(groups) == 1 and start is model else fit(start, own)
+        hmms, front_end = fitted.hmms, fitted.front_end
+        voices[name] = Voice(
+            hmms.topologies, hmms.emissions, front_end.stretch, front_end.warp, fitted.canonical
+        )
     note = f"Adapted by {', '.join(steps)} on utterances: {len(examples)}"
     record = replace(
         with_examples(model.record, examples), skipped=(*data.skipped, *skipped), notes=(note,)
@@ -195,5 +195,6 @@ def _recognise(
     else:
         decoder = word_decoder(model, lexicon, lm, grammar)
         decoding = decode_corpus(model, corpus, decoder, "words", workers)
+        decoding = replace(decoding, skipped=(*decoder.skipped, *decoding.skipped))
     examples = heard_examples(model, corpus, decoding.hypotheses, workers)
     return TrainingData(examples, model.front_end, skipped=decoding.skipped)
