@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import repeat
+from math import floor, log10
 from pathlib import Path
 
 from artic.core.errors import InputError
@@ -82,16 +83,21 @@ class Lexicon:
         }
 
     def numbered(self, phones: Sequence[str]) -> dict[str, list[tuple[int, ...]]]:
-        """Return the pronunciations as indices into a model's phones.
+        """As `numbered_weights`, without the weights."""
+        return {word: list(ways) for word, ways in self.numbered_weights(phones).items()}
+
+    def numbered_weights(self, phones: Sequence[str]) -> dict[str, dict[tuple[int, ...], float]]:
+        """Return the pronunciations as indices into a model's phones, each with its weight.
 
         One that needs a phone without a match is left out, and so is a word that has no other.
         """
         index = self.phone_numbers(phones)
-        numbered = {
-            word: [n for way in ways if -1 not in (n := tuple(index[phone] for phone in way))]
-            for word, ways in self.pronunciations.items()
-        }
-        return {word: ways for word, ways in numbered.items() if ways}
+        numbered: dict[str, dict[tuple[int, ...], float]] = {}
+        for word in self.pronunciations:
+            for way, weight in self.weighted(word).items():
+                if -1 not in (numbers := tuple(index[phone] for phone in way)):
+                    numbered.setdefault(word, {}).setdefault(numbers, weight)
+        return numbered
 
 
 def plain_arpabet(phones: Iterable[str]) -> dict[str, str]:
@@ -131,10 +137,19 @@ def write_lexicon(path: PathLike, lexicon: Lexicon) -> None:
 def format_lexicon(lexicon: Lexicon) -> str:
     """Return the text of a lexicon's file, with a column of weights if it has any."""
     return "".join(
-        " ".join([word, *[f"{weight:.4f}"] * bool(lexicon.weights), *phones]) + "\n"
+        " ".join([word, *[format_weight(weight)] * bool(lexicon.weights), *phones]) + "\n"
         for word in sorted(lexicon.pronunciations)
         for phones, weight in lexicon.weighted(word).items()
     )
+
+
+def format_weight(weight: float) -> str:
+    """Return four significant digits, without an exponent.
+
+    >>> format_weight(0.3), format_weight(0.00003)
+    ('0.3000', '0.00003000')
+    """
+    return f"{weight:.{max(3 - floor(log10(weight)), 4)}f}"
 
 
 class _WithPossessives(dict[str, tuple[Pronunciation, ...]]):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from artic.core.errors import InputError
 from artic.core.files import PathLike, read_text
 from artic.core.skips import name_some
-from artic.language.lexicon import Pronunciation
+from artic.language.lexicon import Pronunciation, format_weight
 
 PUBLISHED = Path(__file__).with_name("dysarthria.rules")
 EDGE = "#"
@@ -67,7 +67,7 @@ class Rule:
             " ".join(f"{{{' '.join(each)}}}" if each[1:] else each[0] for each in pattern)
             for pattern in (self.old, self.new, self.before, self.after)
         )
-        weight = f" ({self.weight:.4f})" if self.weight else ""
+        weight = f" ({format_weight(self.weight)})" if self.weight else ""
         context = f" / {f'{before} _ {after}'.strip()}" if before or after else ""
         return f"{self.name}{weight}: {old or 0} > {new or 0}{context}"
 

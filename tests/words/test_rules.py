@@ -58,6 +58,14 @@ def test_weights_multiply():
     assert lexicon.weighted("w") == {("a", "c"): 1, ("b", "c"): 0.5, ("a",): 0.2, ("b",): 0.1}
 
 
+def test_tiny_weights_can_be_read_back(tmp_path):
+    rules = parse_rules("a (0.00002): p > sh\nb (0.001): sh > p")
+    made = adapt_lexicon(out=tmp_path, lexicon=Lexicon({"ship": (("sh", "ih", "p"),)}), rules=rules)
+    found = read_lexicon(tmp_path / "lexicon.txt").weighted("ship")
+    assert found == pytest.approx(made.lexicon.weighted("ship"), rel=1e-3)
+    assert read_rules(tmp_path / "rules.txt").rules == rules.rules
+
+
 def test_only_new_homophones_are_reported():
     usual = read_lexicon().select(["hate", "ate", "two", "too", "hat"])
     own = apply_rules(usual, read_rules().select(["h-deletion", "voicing"]))

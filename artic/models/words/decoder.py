@@ -127,14 +127,7 @@ class WordDecoder:
 
     @cached_property
     def _pronunciations(self) -> dict[str, dict[tuple[int, ...], float]]:
-        lexicon = self.lexicon.select(self.language.words)
-        index = lexicon.phone_numbers(self.model.phones)
-        numbered: dict[str, dict[tuple[int, ...], float]] = {}
-        for word in lexicon.pronunciations:
-            for way, weight in lexicon.weighted(word).items():
-                if -1 not in (phones := tuple(index[phone] for phone in way)):
-                    numbered.setdefault(word, {}).setdefault(phones, weight)
-        return numbered
+        return self.lexicon.select(self.language.words).numbered_weights(self.model.phones)
 
     @cached_property
     def spelling(self) -> Spelling:
