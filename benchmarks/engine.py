@@ -21,7 +21,8 @@ from artic.models.engine.inference import Batch, viterbi
 from artic.models.engine.statistics import accumulate
 from artic.models.engine.update import Smoothing
 from artic.models.examples import read_examples
-from artic.models.segments import find_segments, segment_batches, stack_frames
+from artic.models.segments import find_segments, segment_batches
+from artic.models.stacking import stack_frames
 
 STEPS = ("EM, known boundaries", "EM, transcript", "EM, phone loop", "Viterbi, bigram", "MFCC")
 _PEER_FRAMES = 1000
@@ -103,7 +104,7 @@ def main() -> None:
     with TemporaryDirectory() as work:
         theirs = _kaldi_seconds(corpus, Path(work))
     peers = _python_peers(model, frames[:_PEER_FRAMES].astype(float))
-    parameters = hmms.emissions.streams[0].natural_parameters.astype(np.float32)
+    parameters = hmms.emissions.streams[0].natural_parameters()
     block, product = np.ones((1000, 85), np.float32), np.empty((len(parameters), 1000), np.float32)
     rows = []
     with start_workers(1):

@@ -193,7 +193,11 @@ class Score(Summarised):
         keys = (u.take or index for index, u in enumerate(self.utterances))
         takes = np.array([numbers.setdefault(key, len(numbers)) for key in keys], int)
         first, second = (np.bincount(takes, self._column(name)) for name in (counts, totals))
-        return ratio_interval(first, second)
+        low, high = ratio_interval(first, second)
+        if low == high:  # Resampling knows no other take, but this share of them may differ.
+            unseen = 1 - 0.025 ** (1 / len(first))
+            return low * (1 - unseen), max(high, high + unseen * (1 - high))
+        return low, high
 
     def _summary(self) -> Summary:
         facts = {"overlap": self.describe_overlap()} | count_skips(self.skipped)

@@ -1,6 +1,6 @@
 """Choosing the language weight and the word penalty on held-out utterances."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -11,7 +11,7 @@ from artic.core.errors import InputError
 from artic.core.files import PathLike
 from artic.core.skips import Skip, count_skips, name_some, report_skips
 from artic.core.summaries import Summarised, Summary
-from artic.core.workers import Workers, start_workers
+from artic.core.workers import Workers, in_groups, start_workers
 from artic.ema_io.corpora.reading import CorpusLike, Selection, read_corpus
 from artic.language.lexicon import LexiconLike
 from artic.language.words import split_words
@@ -19,9 +19,10 @@ from artic.models.decoding import first_pass
 from artic.models.examples import check_some_left, for_each, identify
 from artic.models.model import AcousticModel
 from artic.models.storage import ModelLike, check_destination, read_model, write_model
-from artic.models.words.decoder import WordDecoder
+from artic.models.words.decoder import WordDecoder, WordSearch
 from artic.models.words.task import BigramLike, GrammarLike, choose_word_search, word_decoder
 
+_WORDS_AT_ONCE = 30_000  # in all the graphs that are held together
 WEIGHTS = (10.0, 17.0, 27.0, 40.0, 55.0)
 PENALTIES = (-20.0, 10.0, 50.0)
 
@@ -93,9 +94,11 @@ def tune(
     decoder = word_decoder(model, lexicon, lm, grammar)
     with start_workers(jobs) as workers:
         corpus, skipped = _held_out(model, corpus, workers)
-        decoders = list(workers.map(lambda search: decoder.changed(search=search), searches))
-        counts, failed = _count_errors(corpus, decoder, decoders, workers)
-    *errors, n_words = counts
+        versions = first_pass(model, corpus, decoder, workers)
+        errors = []
+        for some in in_groups(searches, lambda _: len(decoder.language.words), _WORDS_AT_ONCE):
+            (*own, n_words), failed = _count_errors(corpus, versions, decoder, some, workers)
+            errors += own
     if not n_words:
         raise InputError(f"The chosen transcripts of {corpus.root} hold no words. List others.")
     rates = {(s.weight, s.penalty): n / n_words for s, n in zip(searches, errors, strict=True)}
@@ -132,10 +135,14 @@ def _held_out(model: AcousticModel, corpus: Corpus, workers: Workers) -> tuple[C
 
 
 def _count_errors(
-    corpus: Corpus, first: WordDecoder, decoders: Sequence[WordDecoder], workers: Workers
+    corpus: Corpus,
+    versions: Mapping[str, AcousticModel],
+    first: WordDecoder,
+    searches: Sequence[WordSearch],
+    workers: Workers,
 ) -> tuple[list[int], list[Skip]]:
-    """Return each decoder's errors, and last the number of words. Audio is scored once."""
-    versions = first_pass(first.model, corpus, first, workers)
+    """Return each search's errors, and last the number of words. Audio is scored once."""
+    decoders = list(workers.map(lambda search: first.changed(search=search), searches))
 
     def count(utterance: Utterance) -> list[int]:
         own, said = versions[utterance.speaker], split_words(utterance.read_text())

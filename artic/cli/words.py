@@ -13,6 +13,8 @@ from artic.cli.options import (
     ModelPath,
     OutFolder,
     Seed,
+    TestedSpeakers,
+    split_names,
 )
 from artic.cli.printing import print_outcome, print_table
 from artic.cli.recognition import BigramFile, GrammarFile
@@ -167,9 +169,7 @@ def cascade(
     out: OutFolder,
     only: ListFile = None,
     lexicon: LexiconFile = None,
-    speakers: Annotated[
-        str | None, typer.Option(metavar="A,B", help="To test. By default all but the controls.")
-    ] = None,
+    speakers: TestedSpeakers = None,
     model: Annotated[str, typer.Option(metavar="KIND", help="hmm, triphone or sat.")] = "hmm",
     rules: RulesFile = None,
     folds: Annotated[
@@ -191,7 +191,7 @@ def cascade(
         out,
         only=only,
         lexicon=lexicon,
-        speakers=speakers.replace(",", " ").split() if speakers else None,
+        speakers=split_names(speakers),
         model=model,
         rules=rules,
         folds=folds,

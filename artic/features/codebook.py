@@ -82,7 +82,7 @@ class Codebook:
 
 
 def measure_positions(values: Array) -> Array:
-    """Return (3, column) the count, sum and squares of the positions in (time, 3, column)."""
+    """Return (3, ...) the count, sum and squares of the positions in (time, 3, ...) values."""
     positions = values[:, 0].astype(float)
     return np.nansum([np.isfinite(positions), positions, positions**2], axis=1)
 

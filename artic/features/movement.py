@@ -1,8 +1,10 @@
 """Sensor position, velocity and acceleration at the centres of the acoustic frames."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,12 +16,28 @@ from artic.core.recording import Recording
 from artic.core.sensors import role_of, speech_sensors
 from artic.core.skips import Skip
 from artic.ema_io.clocks import check_lengths
+from artic.features.codebook import measure_positions
 from artic.kinematics.derivatives import derivative
 from artic.kinematics.filters import low_pass
 
 CUTOFF = 20.0
 _LEAST_PRESENT = 0.75
 _STILL = 1e-4  # mm
+
+
+class Extent(NamedTuple):
+    """Some ``sensors``, and (3, sensor, 2) the count, sum and sum of squares of their positions."""
+
+    sensors: tuple[str, ...]
+    moments: Array
+
+    def count_frames(self) -> dict[str, int]:
+        """Return how many frames each sensor has data for."""
+        return dict(zip(self.sensors, self.moments[0, :, 0].astype(int).tolist(), strict=True))
+
+    def select(self, sensors: Sequence[str]) -> Array:
+        """Return (3, 2 sensor) the moments of these sensors, 0 for any that it lacks."""
+        return _columns(self.moments, self.sensors, sensors, 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,30 +51,30 @@ class Movement(ReadOnlyArrays):
     values: Array = field(repr=False)
     sensors: tuple[str, ...]
 
-    def count_frames(self) -> dict[str, int]:
-        """Return how many frames each sensor has data for."""
-        counts = np.isfinite(self.values[:, 0, :, 0]).sum(axis=0)
-        return dict(zip(self.sensors, counts.tolist(), strict=True))
+    @cached_property
+    def extent(self) -> Extent:
+        """What is known of it without its frames."""
+        return Extent(self.sensors, measure_positions(self.values))
 
     def select(self, sensors: Sequence[str]) -> Array:
         """Return (time, 3, 2 sensor) the values of these sensors, NaN for any that it lacks."""
-        values = np.full((len(self.values), 3, len(sensors), 2), np.nan, np.float32)
-        for index, sensor in enumerate(sensors):
-            if sensor in self.sensors:
-                values[:, :, index] = self.values[:, :, self.sensors.index(sensor)]
-        return values.reshape(len(values), 3, -1)
+        return _columns(self.values, self.sensors, sensors, np.nan)
+
+
+def _columns(table: Array, own: Sequence[str], wanted: Sequence[str], lacking: float) -> Array:
+    chosen = np.full((*table.shape[:-2], len(wanted), 2), lacking, table.dtype)
+    for index, sensor in enumerate(wanted):
+        if sensor in own:
+            chosen[..., index, :] = table[..., own.index(sensor), :]
+    return chosen.reshape(*table.shape[:-2], -1)
 
 
 @dataclass(frozen=True, eq=False)
 class MovementOnDisk:
     """Stands for a `Movement` of a large corpus, and reads it again whenever it is needed."""
 
-    n_frames: Mapping[str, int]
+    extent: Extent
     read: Callable[[], Movement] = field(repr=False)
-
-    def count_frames(self) -> Mapping[str, int]:
-        """As for `Movement`."""
-        return self.n_frames
 
     def select(self, sensors: Sequence[str]) -> Array:
         """As for `Movement`."""
@@ -68,7 +86,7 @@ def read_movement(utterance: Utterance, duration: float, step: float) -> Movemen
     recording = utterance.read_recording()
     check_lengths(utterance.id, recording, duration)
     movement = compute_movement(recording, int(frame_at(duration, step)), step)
-    if not any(movement.count_frames().values()):
+    if not any(movement.extent.count_frames().values()):
         raise InputError(f"{utterance.id} has no speech sensor that moves. Check the sweep.")
     return movement
 
@@ -111,7 +129,7 @@ def choose_sensors(
     """
     present: dict[str, Counter[str]] = {speaker: Counter() for speaker in speakers}
     for movement, speaker in zip(movements, speakers, strict=True):
-        present[speaker].update(movement.count_frames())
+        present[speaker].update(movement.extent.count_frames())
     known = tuple(dict.fromkeys(name for counts in present.values() for name in counts))
     if wanted:
         wanted = [wanted] if isinstance(wanted, str) else wanted

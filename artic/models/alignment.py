@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,7 @@ from artic.core.skips import Skip, count_skips, report_skips
 from artic.core.summaries import Summarised, Summary
 from artic.core.workers import Workers, start_workers
 from artic.ema_io.corpora.reading import CorpusLike, Selection, read_corpus
-from artic.ema_io.tables import format_table
+from artic.ema_io.tables import format_table, read_rows
 from artic.language.lexicon import LexiconLike, read_lexicon
 from artic.models.decoding import phone_decoder
 from artic.models.examples import check_some_left, for_each
@@ -24,6 +25,7 @@ from artic.models.storage import ModelLike, read_model
 from artic.models.transcripts import Aligner, look_up
 
 TABLE_FILE = "alignment.csv"
+_COLUMNS = ("id", "confidence", "omitted")
 
 
 @dataclass(frozen=True)
@@ -144,7 +146,15 @@ def align(
 def _write(out: Path, result: Alignments, workers: Workers) -> None:
     items = result.alignments.items()
     labelled = {k: ({"words": a.words, "phones": a.phones}, a.duration) for k, a in items}
-    table = format_table(("id", "confidence", "omitted"), result.rows())
+    rows = result.rows()
+    if (out / TABLE_FILE).exists():  # An earlier run's other TextGrids stay, and so do their rows.
+        earlier = (row for _, row in read_rows(out / TABLE_FILE, _COLUMNS))
+        rows += (
+            {**row, "confidence": float(row["confidence"])}
+            for row in earlier
+            if row["id"] not in labelled and (out / f"{row['id']}.TextGrid").exists()
+        )
+    table = format_table(_COLUMNS, sorted(rows, key=itemgetter("confidence")))
     write_results(out, as_textgrids(labelled, workers) | {TABLE_FILE: table}, workers)
 
 

@@ -15,7 +15,7 @@ from artic.core.labels import Tier
 from artic.core.skips import Skip, describe_skips
 from artic.core.workers import Workers
 from artic.features.front_end import FrontEnd
-from artic.features.movement import Movement, MovementOnDisk, read_movement
+from artic.features.movement import Extent, Movement, MovementOnDisk, read_movement
 from artic.language.words import fingerprint
 
 T = TypeVar("T")
@@ -37,6 +37,11 @@ class Example:
     text: str | None = None
     movement: Movement | MovementOnDisk | None = field(default=None, repr=False)
     take: str | None = field(default=None, repr=False)
+
+    @property
+    def is_compact(self) -> bool:
+        """Whether it belongs to a corpus so large that memory has to be spared."""
+        return bool(self.static.dtype == np.float16)
 
 
 def identify(utterance: Utterance, duration: float) -> str:
@@ -125,14 +130,14 @@ def add_movement(
 ) -> tuple[list[Example], list[Skip]]:
     """Read the articulation. An example that has none is kept, for its sound."""
     durations = {example.utterance.id: example.duration for example in examples}
-    is_large = examples[0].static.dtype == np.float16
+    is_large = examples[0].is_compact
 
     def reader(utterance: Utterance) -> Callable[[], Movement]:
         return partial(read_movement, utterance, durations[utterance.id], step)
 
-    def read(utterance: Utterance) -> Movement | dict[str, int]:
+    def read(utterance: Utterance) -> Movement | Extent:
         movement = reader(utterance)()
-        return movement.count_frames() if is_large else movement
+        return movement.extent if is_large else movement
 
     movements, skipped = for_each(
         read,
@@ -148,7 +153,7 @@ def add_movement(
         )
 
     def complete(example: Example) -> Example:
-        if isinstance(found := movements.get(example.utterance.id), dict):
+        if isinstance(found := movements.get(example.utterance.id), Extent):
             return replace(example, movement=MovementOnDisk(found, reader(example.utterance)))
         return replace(example, movement=found)
 

@@ -20,7 +20,7 @@ from artic.models.examples import Example
 from artic.models.hmm import flat_hmms, grow_hmm, start_model
 from artic.models.model import AcousticModel
 from artic.models.recipe import Recipe
-from artic.models.segments import stack_frames
+from artic.models.stacking import stack_frames
 from artic.models.transcripts import Aligner, label_examples, look_up
 
 _FIRST_SECONDS = 600.0

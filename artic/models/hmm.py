@@ -25,8 +25,8 @@ from artic.models.segments import (
     find_unlabelled_ends,
     fit_lengths,
     segment_batches,
-    stack_frames,
 )
+from artic.models.stacking import stack_frames
 from artic.models.topology.shapes import Shape, choose_topologies
 
 MAX_PHONES = 1000

@@ -1,6 +1,7 @@
 """What a recogniser heard, in memory and as a folder of files."""
 
 import json
+import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,7 +16,7 @@ from artic.core.outputs import (
     check_unshared,
     write_results,
 )
-from artic.core.skips import Skip, count_skips
+from artic.core.skips import Skip, count_skips, name_some
 from artic.core.summaries import Summarised, Summary
 from artic.core.workers import SERIAL, Workers
 from artic.ema_io.textgrid import format_textgrid
@@ -107,4 +108,10 @@ def write_decoding(folder: PathLike, decoding: Decoding, workers: Workers = SERI
     files = as_textgrids({name: (h.tiers, h.duration) for name, h in items}, workers)
     files[FACTS_FILE] = json.dumps(facts, indent=1)
     files[TOKENS_FILE] = "".join(" ".join([name, *h.tokens]) + "\n" for name, h in items)
+    written = check_results(Path(folder), ())
     write_results(Path(folder), files, workers)
+    if older := [name for name in written if name not in files and Path(folder, name).exists()]:
+        logging.getLogger("artic").warning(
+            f"{folder} also holds {len(older)} files of an earlier run, which {TOKENS_FILE} does "
+            f"not cover: {name_some(older, 3)}."
+        )

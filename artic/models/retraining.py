@@ -15,7 +15,8 @@ from artic.models.engine.update import Smoothing
 from artic.models.examples import Example, check_some_left, read_examples
 from artic.models.model import AcousticModel
 from artic.models.realignment import Transcripts, find_transcripts
-from artic.models.segments import model_segments, segment_batches, stack_frames
+from artic.models.segments import model_segments, segment_batches
+from artic.models.stacking import stack_frames
 from artic.models.training import TrainingData, with_examples
 from artic.models.transcripts import Aligner, label_examples, look_up
 

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import cast
 
 import numpy as np
 
@@ -11,14 +10,14 @@ from artic.core.arrays import Array, ReadOnlyArrays, offsets_of, ranges
 from artic.core.errors import InputError
 from artic.core.frames import frame_at
 from artic.core.skips import Skip, describe_skips
-from artic.core.workers import SERIAL, Workers, in_groups
-from artic.features.front_end import FrontEnd
+from artic.core.workers import SERIAL, Workers
 from artic.language.phone_graph import phone_sequence
 from artic.models.engine.graph import Graph, compile_graph
 from artic.models.engine.hmms import Hmms
 from artic.models.engine.inference import Batch
 from artic.models.examples import Example
 from artic.models.model import AcousticModel
+from artic.models.stacking import take_rows
 
 _BATCH_FRAMES = 10_000
 _PORTION = 50_000
@@ -153,49 +152,6 @@ def model_segments(
     if not len(segments.phones):
         raise InputError(f"No labelled segment can be used.\n{describe_skips(skipped + short)}")
     return segments, skipped + short
-
-
-def stack_frames(
-    examples: Sequence[Example],
-    front_end: FrontEnd,
-    workers: Workers = SERIAL,
-) -> Array:
-    """Return (time, dim) the frames of all examples, one after another, in their precision."""
-    offsets = offsets_of([len(example.static) for example in examples])
-    dim = front_end.transform(examples[0].static[:1]).shape[1]
-    frames = np.empty(
-        (offsets[-1], dim), np.float16 if examples[0].static.dtype == np.float16 else np.float32
-    )
-
-    def fill(indices: Sequence[int]) -> None:
-        own = front_end.transform_each([examples[index].static for index in indices])
-        frames[offsets[indices[0]] : offsets[indices[-1] + 1]] = own
-
-    groups = in_groups(range(len(examples)), lambda i: len(examples[i].static), _BATCH_FRAMES)
-    list(workers.map(fill, groups))
-    return frames
-
-
-class _Rows:
-    """Rows of an array that are copied out only as they are read."""
-
-    def __init__(self, frames: Array, rows: Array) -> None:
-        self._frames, self._rows = frames, rows.astype(np.uint32)
-
-    def __len__(self) -> int:
-        return len(self._rows)
-
-    def __getitem__(self, part: slice | Array) -> Array:
-        return self._frames.take(self._rows[part], axis=0).astype(np.float32)
-
-    def __array__(self, *_: object, **__: object) -> Array:
-        return self[:]
-
-
-def take_rows(frames: Array, rows: Array) -> Array:
-    """Return the frames of a batch. Those of a large corpus can only be measured and indexed."""
-    is_large = frames.dtype == np.float16
-    return cast("Array", _Rows(frames, rows)) if is_large else frames.take(rows, axis=0)
 
 
 def group_tokens(segments: Segments, kinds: Array | None = None) -> Iterator[tuple[int, Segments]]:

@@ -15,7 +15,8 @@ from artic.models.engine.graph import Graph, compile_graph
 from artic.models.engine.hmms import Hmms, left_to_right
 from artic.models.engine.inference import Batch, viterbi
 from artic.models.engine.scorer import Scorer
-from artic.models.segments import Segments, group_by_model, take_rows
+from artic.models.segments import Segments, group_by_model
+from artic.models.stacking import take_rows
 
 _BLOCK = 8192
 _ONE_STATE = (left_to_right(1, 0.5),)

@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import numpy as np
 import pytest
@@ -247,3 +248,10 @@ def test_a_list_as_people_type_it(tmp_path):
     assert [u.id for u in read_corpus(tmp_path / "in", only=path)] == ["ann/take.1"]
     with pytest.raises(InputError, match=r"'cy/1' \(line 2\)"):
         read_corpus(tmp_path / "in", only=put(path, "ann/take.1\ncy/1\n"))
+
+
+def test_a_list_does_not_report_stray_files_that_it_never_asked_for(simulated, tmp_path):
+    shutil.copy(simulated.utterances[0].audio.path, tmp_path / "a.wav")
+    (tmp_path / "stray.lab").write_text("0 1 a")
+    assert len(read_corpus(tmp_path).skipped) == 1
+    assert not read_corpus(tmp_path, only=["a"]).skipped

@@ -98,7 +98,7 @@ def test_constant_channels_and_unseen_phones_leave_a_finite_model():
     trainer = Trainer(Smoothing())
     after = trainer.run(hmms, [batch], 4)
     (old,), (new,) = hmms.emissions.streams, after.emissions.streams
-    assert np.isfinite([*trainer.log_likelihoods, *new.natural_parameters.ravel()]).all()
+    assert np.isfinite([*trainer.log_likelihoods, *new.natural_parameters().ravel()]).all()
     unseen = old.states >= hmms.state_offsets[2]
     np.testing.assert_array_equal(new.means[unseen], old.means[unseen])
 

@@ -105,3 +105,14 @@ def test_a_grid_that_someone_corrected_is_never_replaced(trained, tmp_path):
     with pytest.raises(artic.InputError, match="edited since"):
         artic.align(trained("hmm"), tmp_path / "in", tmp_path / "out")
     assert grid.read_text() == corrected
+
+
+def test_aligning_a_few_again_keeps_the_rows_of_the_others(trained, simulated, tmp_path, caplog):
+    ids, table = list(simulated.by_id)[:6], tmp_path / "aligned/alignment.csv"
+    artic.align(trained("hmm"), simulated, table.parent, only=ids)
+    before = table.read_text().splitlines()
+    artic.align(trained("hmm"), simulated, table.parent, only=ids[:2])
+    assert sorted(table.read_text().splitlines()) == sorted(before)
+    for some in (ids, ids[:2]):
+        artic.decode(trained("hmm"), simulated, tmp_path / "decoded", only=some)
+    assert "4 files of an earlier run" in caplog.text

@@ -6,10 +6,10 @@ import pytest
 import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import norm, ttest_rel
+from scipy.stats import binomtest, norm, ttest_rel
 
 import artic
-from artic.analysis.scores import align_tokens
+from artic.analysis.scores import Score, UtteranceScore, align_tokens
 from artic.analysis.significance import matched_pairs, ratio_interval
 from artic.core.labels import Interval
 from artic.language.phone_loop import LOOPS, count_pairs, loop_probabilities
@@ -143,3 +143,10 @@ def test_a_column_without_a_heading_is_not_taken_for_words(corpus, tmp_path, tex
     (tmp_path / "heard.csv").write_text(text.format(*(corpus := artic.read_corpus(corpus)).by_id))
     with pytest.raises(artic.InputError, match="line 1: several columns follow the id"):
         artic.score(corpus, tmp_path / "heard.csv")
+
+
+def test_no_errors_in_a_few_takes_do_not_prove_that_there_are_none():
+    takes = tuple(UtteranceScore(str(i), "ann", (("a", "a"),), 5, 5) for i in range(10))
+    totals, exact = Score("words", takes).totals(), binomtest(0, 10).proportion_ci().high
+    assert totals["error_rate_interval"] == pytest.approx((0, exact))
+    assert totals["frame_accuracy_interval"] == pytest.approx((1 - exact, 1))

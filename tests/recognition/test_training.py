@@ -1,3 +1,4 @@
+import pickle
 import shutil
 
 import numpy as np
@@ -6,8 +7,10 @@ import soundfile
 
 import artic
 from artic.core.skips import count_skips
-from artic.models.examples import read_examples
+from artic.features.front_end import FrontEnd
+from artic.models.examples import Example, read_examples
 from artic.models.retraining import retrain
+from artic.models.stacking import stack_frames, take_rows
 from artic.simulate.session import write_session
 from artic.simulate.speakers import make_speakers
 
@@ -23,7 +26,7 @@ def accuracy(model, corpus, only=None):
 
 
 def is_finite(model):
-    return all(np.isfinite(s.natural_parameters).all() for s in model.hmms.emissions.streams)
+    return all(np.isfinite(s.natural_parameters()).all() for s in model.hmms.emissions.streams)
 
 
 @pytest.mark.parametrize("kind", ["hmm", "dbn-a", "dbn-a2", "dbn-a3"])
@@ -174,7 +177,7 @@ def test_speakers_are_pooled(tmp_path):
     assert accuracy(model, corpus) > 0.7
 
 
-@pytest.mark.parametrize("kind", ["hmm", "dbn-a3"])
+@pytest.mark.parametrize("kind", ["hmm", "dbn-a3", "sat"])
 def test_the_economies_of_a_large_corpus_keep_the_accuracy(
     trained, simulated, simulated_lists, monkeypatch, kind
 ):
@@ -185,3 +188,17 @@ def test_the_economies_of_a_large_corpus_keep_the_accuracy(
     assert accuracy(model, simulated, test) == pytest.approx(
         accuracy(expected, simulated, test), abs=0.01
     )
+
+
+def test_packed_frames_lie_within_half_a_level_of_the_true_ones():
+    rng, front_end = np.random.default_rng(0), FrontEnd()
+    statics = [(rng.normal(size=(n, 3)) * n).astype(np.float16) for n in (1, 300, 2, 11_000, 40)]
+    packed = stack_frames([Example(None, static, 1.0) for static in statics], front_end)
+    exact = [front_end.transform(static) for static in statics]
+    levels = np.vstack([np.ones_like(own) * np.ptp(own, axis=0) / 255 for own in exact])
+    assert (np.abs(packed[:] - np.vstack(exact)) <= 0.501 * levels + 1e-6).all()
+    rows = rng.permutation(len(packed))[:500]
+    np.testing.assert_array_equal(packed[rows], packed[:][rows])
+    sent = pickle.dumps(take_rows(packed, rows))
+    np.testing.assert_array_equal(pickle.loads(sent), packed[rows])
+    assert len(sent) < 1.1 * packed[rows].nbytes

@@ -42,7 +42,10 @@ def read_corpus(corpus: CorpusLike, *, only: Selection = None) -> Corpus:
         corpus = _read_tree(Path(corpus))
     if only is None:
         return corpus
-    return corpus.select(read_list(Path(only), corpus) if isinstance(only, str | OsPath) else only)
+    ids = read_list(Path(only), corpus) if isinstance(only, str | OsPath) else only
+    # Single files that belong to no utterance were not asked for. Other faults may still matter.
+    wider = tuple(skip for skip in corpus.skipped if not os.path.isfile(skip.detail))  # noqa: PTH113
+    return replace(corpus.select(ids), skipped=wider)
 
 
 def find_utterance(path: PathLike) -> Utterance:

@@ -19,7 +19,8 @@ from artic.models.engine.update import Smoothing
 from artic.models.examples import Example
 from artic.models.model import AcousticModel
 from artic.models.retraining import retrain
-from artic.models.segments import model_segments, segment_batches, stack_frames
+from artic.models.segments import model_segments, segment_batches
+from artic.models.stacking import stack_frames
 from artic.models.states import align_states, find_targets
 
 Step = Callable[[AcousticModel, Sequence[Example], Workers], AcousticModel]
@@ -30,7 +31,7 @@ MAP = Smoothing(mean=5.0, variance=50.0)
 def cmllr(model: AcousticModel, examples: Sequence[Example], workers: Workers) -> AcousticModel:
     """Move the frames towards the model; for a speaker-adaptive one, towards its canonical form."""
     segments, _ = model_segments(examples, model)
-    frames = stack_frames(examples, model.front_end)
+    frames = stack_frames(examples, model.front_end, workers)[:]
     states = align_states(model.hmms, segments, frames, workers).states
     states[_silent_states(model)[states]] = -1
     if model.canonical is not None:

@@ -14,7 +14,6 @@ from artic.features.codebook import (
     Codebook,
     Normaliser,
     fit_quantisers,
-    measure_positions,
     pool_normaliser,
 )
 from artic.features.movement import choose_sensors
@@ -38,8 +37,7 @@ def fit_codebook(
     if not movements:
         raise InputError("No utterance has both labels and articulation. Train the model hmm.")
     sensors, skipped = choose_sensors(movements, speakers, recipe.sensors)
-    measures = workers.in_processes().map(lambda m: measure_positions(m.select(sensors)), movements)
-    normaliser = pool_normaliser(measures, speakers)
+    normaliser = pool_normaliser((own.extent.select(sensors) for own in movements), speakers)
     n_streams = 1 if recipe.kind == "dbn-a" else 3
     stride = 1 + segments.count_frames(n_phones) // _MOST_FRAMES
     samples: list[list[Array]] = [[] for _ in range(n_phones)]

@@ -1,11 +1,14 @@
 """What each state sounds like."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from artic.core.arrays import Array, ReadOnlyArrays, log, offsets_of
+
+_AT_ONCE = 1024
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,16 +69,24 @@ class Stream(ReadOnlyArrays):
     @cached_property
     def centre(self) -> Array:
         """(dim,) a point amid the means. Measuring from it keeps float32 products accurate."""
-        return np.average(self.means, 0, self.weights).astype(np.float32)
+        return (self.weights @ self.means / self.weights.sum()).astype(np.float32)
 
-    @cached_property
+    def blocks(self) -> Iterator[slice]:
+        """Yield runs of components that are few enough for arithmetic to stay in the cache."""
+        return (slice(start, start + _AT_ONCE) for start in range(0, len(self.weights), _AT_ONCE))
+
     def natural_parameters(self) -> Array:
-        """(component, 2 dim + 1) whose product with [1, x, x^2] is log(weight * density)."""
-        means, precisions = self.means - self.centre, 1 / self.variances
-        constant = log(self.weights) - 0.5 * (
-            np.log(2 * np.pi * self.variances) + means**2 * precisions
-        ).sum(axis=1)
-        return np.column_stack([constant, means * precisions, -0.5 * precisions])
+        """Return (component, 2 dim + 1) float32 whose product with [1, x, x^2] is the log-density.
+
+        It includes the weight, and x is measured from `centre`.
+        """
+        parameters = np.empty((len(self.weights), 2 * self.dim + 1), np.float32)
+        for some in self.blocks():
+            means, precisions = self.means[some] - self.centre, 1 / self.variances[some]
+            parts = np.log(precisions / (2 * np.pi)) - means**2 * precisions
+            constant = log(self.weights[some]) + 0.5 * parts.sum(axis=1)
+            parameters[some] = np.column_stack([constant, means * precisions, -0.5 * precisions])
+        return parameters
 
 
 @dataclass(frozen=True, eq=False)

@@ -102,7 +102,7 @@ class Scorer:
 
 
 def _factorise(stream: Stream) -> Factors:
-    factors, squares = _finite(stream.natural_parameters), 1 + stream.dim
+    factors, squares = _finite(stream.natural_parameters()), 1 + stream.dim
     common = factors[stream.offsets[:-1], squares:]
     if not (factors[:, squares:] == common[stream.states]).all():
         common, squares = common[:, :0], factors.shape[1]
@@ -120,4 +120,4 @@ def _factorise(stream: Stream) -> Factors:
 
 
 def _finite(logs: Array) -> Array:
-    return np.maximum(logs, kernels.IMPOSSIBLE).astype(np.float32, order="C")
+    return np.maximum(logs, kernels.IMPOSSIBLE).astype(np.float32, order="C", copy=False)

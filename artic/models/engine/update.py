@@ -52,35 +52,41 @@ def update_stream(
     prior
         Smooth each component towards its counterpart here instead: MAP adaptation.
     """
-    overall = np.zeros(len(moments), np.int64)
-    means, variances = _estimate(_pool(moments, overall), stream.means, stream.variances, 0, 0)
-    floor = np.maximum(smoothing.floor * variances, _TINY)
-    counts = moments[:, -1] + smoothing.count
-    if prior is None:
-        variances = np.maximum(variances, floor)
-        pooled = _pool(moments, stream.states)
-        means, variances = _estimate(
-            pooled, means, variances, smoothing.mean / 10, smoothing.variance / 10
-        )
-    else:
-        means, variances = prior.means, prior.variances
-        counts = moments[:, -1] + smoothing.mean * prior.weights
-    means, variances = _estimate(moments, means, variances, smoothing.mean, smoothing.variance)
-    if smoothing.shared and prior is None:
-        shares = counts[:, None] + _TINY
-        variances = _pool(shares * variances, stream.states) / _pool(shares, stream.states)
-    idle = (moments[:, -1:] + smoothing.mean <= _TINY) | (prior is None) & (
-        _pool(moments[:, -1:], stream.states) <= _TINY
+    states, firsts = stream.states, stream.offsets[:-1]
+    pooled = np.add.reduceat(moments, firsts)
+    mean, variance = _estimate(
+        pooled.sum(axis=0)[None], stream.means[:1], stream.variances[:1], 0, 0
     )
+    floor = np.maximum(smoothing.floor * variance, _TINY)
+    idle = moments[:, -1] + smoothing.mean <= _TINY
+    if prior is None:
+        leaning = smoothing.mean / 10, smoothing.variance / 10
+        parents, owners = _estimate(pooled, mean, np.maximum(variance, floor), *leaning), states
+        counts = moments[:, -1] + smoothing.count
+        idle |= pooled[states, -1] <= _TINY
+    else:
+        parents, owners = (prior.means, prior.variances), np.arange(len(states))
+        counts = moments[:, -1] + smoothing.mean * prior.weights
+    means, variances = np.empty_like(stream.means, float), np.empty_like(stream.variances, float)
+    for some in stream.blocks():
+        towards = parents[0][owners[some]], parents[1][owners[some]]
+        means[some], variances[some] = _estimate(
+            moments[some], *towards, smoothing.mean, smoothing.variance
+        )
+    if smoothing.shared and prior is None:
+        variances *= (shares := counts[:, None] + _TINY)
+        variances = (np.add.reduceat(variances, firsts) / np.add.reduceat(shares, firsts))[states]
+    np.maximum(variances, floor, out=variances)
+    means[idle], variances[idle] = stream.means[idle], stream.variances[idle]
     counts = counts + _TINY * stream.weights
-    weights = counts / _pool(counts, stream.states)
+    weights = counts / np.add.reduceat(counts, firsts)[states]
     has_codes = stream.code_components is not None
     return replace(
         stream,
         weights=weights,
         code_probabilities=stream.code_shares * weights[stream.code_rows] if has_codes else None,
-        means=np.where(idle, stream.means, means),
-        variances=np.where(idle, stream.variances, np.maximum(variances, floor)),
+        means=means,
+        variances=variances,
     )
 
 
@@ -111,12 +117,6 @@ def split_components(stream: Stream, sizes: Array) -> Stream:
         means=stream.means[parents] + shifts,
         variances=stream.variances[parents],
     )
-
-
-def _pool(values: Array, groups: Array) -> Array:
-    """Give each row the sum over its group of consecutive rows."""
-    is_first = np.diff(groups, prepend=-1) != 0
-    return np.add.reduceat(values, np.flatnonzero(is_first))[np.cumsum(is_first) - 1]
 
 
 def _estimate(

@@ -17,7 +17,8 @@ from artic.models.engine.hmms import Hmms
 from artic.models.hmm import flat_hmms, grow_hmm, start_model
 from artic.models.model import AcousticModel
 from artic.models.recipe import Recipe
-from artic.models.segments import find_segments, fit_lengths, segment_batches, stack_frames
+from artic.models.segments import find_segments, fit_lengths, segment_batches
+from artic.models.stacking import stack_frames
 from artic.models.topology.shapes import Shape
 from artic.models.training import TrainingData, with_examples
 
@@ -55,7 +56,7 @@ class Bank:
             options=recipe.describe(),
         )
         self.base, self.recipe = replace(base, lexicon=data.lexicon, record=record), recipe
-        self.frames = stack_frames(data.examples, base.front_end)
+        self.frames = stack_frames(data.examples, base.front_end)[:]
         self.tokens = find_segments(data.examples, base.phones, base.front_end.step)[0]
         self._n_frames = start.segments.count_frames(len(base.phones))
         self._floor = recipe.smoothing.floor * self.frames.var(axis=0, dtype=float) + 1e-10

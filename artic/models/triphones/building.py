@@ -21,7 +21,8 @@ from artic.models.hmm import flat_emissions
 from artic.models.model import AcousticModel, Voice
 from artic.models.realignment import Transcripts
 from artic.models.recipe import Recipe
-from artic.models.segments import Segments, model_segments, stack_frames
+from artic.models.segments import Segments, model_segments
+from artic.models.stacking import stack_frames
 from artic.models.states import align_states, as_mixtures, find_targets, state_batches
 from artic.models.triphones.questions import find_questions
 from artic.models.triphones.trees import gather_contexts, grow_trees
