@@ -10,6 +10,7 @@ from artic.core.arrays import Array, ReadOnlyArrays, offsets_of, ranges
 from artic.core.workers import SERIAL, Workers, in_groups
 
 _RIDGE = 0.02
+_TIE_BREAK = 1e-4
 _BLOCK = 4096
 
 
@@ -83,7 +84,9 @@ def fit_projection(
     explained = sums.T @ (sums / np.maximum(counts, 1)[:, None]) / counts.sum()
     mean = sums.sum(axis=0) / counts.sum()
     within, between = scatter / counts.sum() - explained, explained - np.outer(mean, mean)
-    within += np.diag(_RIDGE * np.abs(within.diagonal()) + 1e-4 * between.diagonal() + 1e-6)
-    whitener = np.linalg.inv(np.linalg.cholesky(within))
+    ridge = np.diag(_RIDGE * np.abs(within.diagonal()) + 1e-4 * between.diagonal() + 1e-6)
+    whitener = np.linalg.inv(np.linalg.cholesky(within + ridge))
+    if np.count_nonzero(counts) <= dim:  # Or rounding would choose the directions that are left.
+        between += _TIE_BREAK * within
     directions = np.linalg.eigh(whitener @ between @ whitener.T).eigenvectors[:, ::-1][:, :dim]
     return Projection(start.context, (start.matrix @ whitener.T @ directions).astype(np.float32))

@@ -77,3 +77,14 @@ def test_the_projection_spans_scikit_learns_discriminants():
 def test_a_projection_sees_its_neighbours_and_repeats_the_ends():
     spliced = Projection(1, np.eye(3, dtype=np.float32)).apply(np.float32([[1], [2], [3]]))
     assert spliced.tolist() == [[1, 1, 2], [1, 2, 3], [2, 3, 3]]
+
+
+def test_directions_beyond_the_classes_do_not_hang_on_rounding():
+    rng, start = np.random.default_rng(0), Projection(0, np.eye(9, dtype=np.float32))
+    classes = rng.integers(3, size=6000)
+    frames = (rng.normal(size=(6000, 9)) @ rng.normal(size=(9, 9))) + rng.normal(size=(3, 9))[
+        classes
+    ]
+    whole = fit_projection(start, [(frames, classes)], 3, 6)
+    nudged = fit_projection(start, [(frames * (1 + 1e-7), classes)], 3, 6)
+    np.testing.assert_allclose(np.abs(nudged.matrix), np.abs(whole.matrix), atol=0.01)

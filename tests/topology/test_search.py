@@ -44,7 +44,10 @@ def found(planted):
     return search_topology(planted, FITNESS, test=TEST, generations=5, gaussians=4)
 
 
-def test_slow_phones_get_longer_models_than_fast_ones(found):
+@pytest.mark.parametrize("seed", range(3))
+def test_slow_phones_get_longer_models_than_fast_ones(planted_at_length, seed):
+    fitness = list(planted_at_length.by_id)[70:112]  # On a hundred tokens, chance would decide.
+    found = search_topology(planted_at_length, fitness, generations=5, gaussians=4, seed=seed)
     slow, fast = ([found.shapes[p] for p in own] for own in (("aa", "iy", "s"), ("t", "p", "k")))
     assert np.mean([s.states for s in slow]) > np.mean([s.states for s in fast]) + 2
     assert all(shape.build().min_frames <= 4 for shape in fast)
