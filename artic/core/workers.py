@@ -117,6 +117,9 @@ def start_workers(jobs: int | None, scratch: Path | None = None) -> Iterator[Wor
         affinity = getattr(os, "sched_getaffinity", None)
         jobs = len(affinity(0)) if affinity else os.cpu_count() or 1
     check_range("jobs", jobs, 1, 4096)
+    # Having freed a block this large, glibc keeps smaller ones for reuse. Otherwise it asks the
+    # system anew for every utterance's arrays, which costs a quarter of the time.
+    bytes(2**24)
     pool = ThreadPoolExecutor(jobs)
     try:
         with threadpool_limits(1):

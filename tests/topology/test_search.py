@@ -27,10 +27,10 @@ TRAIN, FITNESS, TEST = IDS[:28], IDS[28:40], IDS[40:]
 SMALL = {"only": TRAIN[:10], "gaussians": 2}
 
 
-def make_judge(corpus, **options):
+def make_judge(corpus, fitness=FITNESS, **options):
     recipe, workers = make_recipe("hmm", gaussians=2, **options), Workers()
     bank = Bank(prepare(corpus.select(TRAIN), recipe, None, workers), recipe, workers)
-    return Judge(bank, corpus.select(FITNESS), None, workers)
+    return Judge(bank, corpus.select(fitness), None, workers)
 
 
 def accuracy(model, corpus, ids, **options):
@@ -81,8 +81,9 @@ def test_a_searched_model_aligns_and_adapts(planted, found):
     assert accuracy(adapted, planted, TEST) >= accuracy(found.model, planted, TEST)
 
 
-def test_a_part_is_trained_once_and_as_well_as_in_a_whole_model(planted):
-    judge = make_judge(planted)
+def test_a_part_is_trained_once_and_as_well_as_in_a_whole_model(planted_at_length):
+    planted, fitness = planted_at_length, list(planted_at_length.by_id)[28:]
+    judge = make_judge(planted, fitness)
     bank, phones = judge.bank, judge.bank.base.phones
     design = Design(tuple(Shape("ergodic", 6) if p == "aa" else USUAL for p in phones), 2)
     own = judge(design)
@@ -93,7 +94,7 @@ def test_a_part_is_trained_once_and_as_well_as_in_a_whole_model(planted):
     )
     whole = artic.train(planted, only=TRAIN, gaussians=2, topologies={"aa": ("ergodic", 6)})
     assert whole.hmms.sizes.tolist() == [shape.states for shape in design.shapes]
-    assert accuracy(whole, planted, FITNESS) == pytest.approx(own.accuracy, abs=3)
+    assert accuracy(whole, planted, fitness) == pytest.approx(own.accuracy, abs=3)
     means = bank.assemble(design).hmms.emissions.streams[0].means
     assert len(np.unique(means.round(2), axis=0)) == len(means)
 
