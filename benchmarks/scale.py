@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import soundfile
-from timing import Cost, time_artic
+from timing import time_artic
 
 import artic
 from artic.cli.printing import print_table
@@ -33,17 +33,21 @@ def _join(session: artic.Corpus, folder: Path, n_times: int) -> Path:
     return folder
 
 
-def _row(job: str, hours: float, cost: Cost) -> dict[str, str]:
-    return {
+def _row(job: str, hours: float, command: list[object]) -> dict[str, str]:
+    one, two = (time_artic(*command, "--jobs", jobs, watch=True) for jobs in (1, 2))
+    row = {
         "job": job,
         "hours": f"{hours:g}",
-        "CPU s an hour": f"{cost.cpu / hours:.1f}",
-        "peak MB": f"{cost.peak:.0f}",
+        "s an hour, one core": f"{one.wall / hours:.1f}",
+        "two cores against one": f"{one.wall / two.wall:.2f}x",
+        "peak MB": f"{max(one.peak, two.peak):.0f}",
     }
+    print(*row.values(), file=sys.stderr)
+    return row
 
 
 def main(*arguments: str) -> None:
-    """Print a table of growth, and one of threads."""
+    """Print a row for each job and size."""
     sizes = [word for word in arguments if word[0].isdigit()]
     chosen = set(arguments) - set(sizes)
     with TemporaryDirectory() as name:
@@ -66,22 +70,13 @@ def main(*arguments: str) -> None:
             return {job: command for job, command in every.items() if job in chosen or not chosen}
 
         long = jobs(_join(session, work / "long", round(per_hour)))
-        rows = [_row(f"{k}, one file", 1, time_artic(*long[k])) for k in long if "train" not in k]
-        threads = []
+        for command in jobs(session.root).values():
+            time_artic(*command)  # Compiles.
+        rows = [_row(f"{k}, one file", 1, long[k]) for k in long if "train" not in k]
         for hours in map(float, sizes or (3, 30)):
-            for job, command in jobs(
-                _repeat(session, work / f"{hours:g}", round(per_hour * hours))
-            ).items():
-                two = time_artic(*command, "--jobs", 2)
-                rows.append(_row(job, hours, two))
-                print(rows[-1], file=sys.stderr)
-                if hours <= 3:
-                    gain = time_artic(*command, "--jobs", 1).wall / two.wall
-                    threads.append(
-                        {"job": job, "hours": hours, "two threads against one": f"{gain:.2f}x"}
-                    )
-    for table in filter(None, (rows, threads)):
-        print_table(table)
+            corpus = _repeat(session, work / f"{hours:g}", round(per_hour * hours))
+            rows += [_row(job, hours, command) for job, command in jobs(corpus).items()]
+    print_table(rows)
 
 
 if __name__ == "__main__":

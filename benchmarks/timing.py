@@ -4,8 +4,10 @@ import os
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +15,7 @@ ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_
 
 
 class Cost(NamedTuple):
-    """Seconds on the clock, seconds of processor time, and the peak memory of a process in MB."""
+    """Seconds on the clock, seconds of processor time, and peak memory in MB."""
 
     wall: float
     cpu: float
@@ -21,9 +23,16 @@ class Cost(NamedTuple):
 
 
 def time_command(
-    command: Sequence[object], cwd: Path | None = None, env: dict[str, str] | None = None
+    command: Sequence[object],
+    cwd: Path | None = None,
+    env: dict[str, str] | None = None,
+    *,
+    watch: bool = False,
 ) -> Cost:
-    """Run a program to its end, start-up included, with its libraries held at one thread."""
+    """Run a program to its end, start-up included, with its libraries held at one thread.
+
+    With ``watch``, the memory of its child processes is added to its own, twice a second.
+    """
     with tempfile.TemporaryFile() as log:
         start = time.perf_counter()
         process = subprocess.Popen(
@@ -33,18 +42,32 @@ def time_command(
             stdout=log,
             stderr=log,
         )
+        peaks, ended = [0.0], threading.Event()
+        if watch:
+            threading.Thread(target=_watch, args=(process.pid, peaks, ended)).start()
         _, status, usage = os.wait4(process.pid, 0)
+        ended.set()
         wall = time.perf_counter() - start
         process.returncode = os.waitstatus_to_exitcode(status)
         if process.returncode:
             log.seek(0)
             sys.exit(f"{command} failed:\n{log.read().decode(errors='replace')[-3000:]}")
-    return Cost(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+    return Cost(wall, usage.ru_utime + usage.ru_stime, max(usage.ru_maxrss / 1024, *peaks))
 
 
-def time_artic(*arguments: object, repeats: int = 1) -> Cost:
+def _watch(pid: int, peaks: list[float], ended: threading.Event) -> None:
+    import psutil
+
+    while not ended.wait(0.5):
+        with suppress(psutil.Error):
+            if children := (parent := psutil.Process(pid)).children():
+                peaks.append(sum(p.memory_full_info().pss for p in (parent, *children)) / 2**20)
+
+
+def time_artic(*arguments: object, repeats: int = 1, watch: bool = False) -> Cost:
     """Time the ``artic`` command, and return the quickest of some runs."""
-    return min(time_command([sys.executable, "-m", "artic", *arguments]) for _ in range(repeats))
+    command = [sys.executable, "-m", "artic", *arguments]
+    return min(time_command(command, watch=watch) for _ in range(repeats))
 
 
 def time_call(function: Callable[[], object], repeats: int = 1) -> Cost:

@@ -65,16 +65,18 @@ def fit_projection(
     dim
         The most directions to keep. Each has about unit variance within a class.
     """
+    from artic.core.sums import sum_rows  # Applying a projection should not load numba.
+
     size = start.matrix.shape[1]
     scatter, sums, counts = np.zeros((size, size)), np.zeros((n_classes, size)), np.zeros(n_classes)
 
     def measure(some: Sequence[tuple[Array, Array]]) -> tuple[Array, Array, Array, Array]:
         classes = np.concatenate([own for _, own in some])
-        order = np.argsort(classes, kind="stable")[np.count_nonzero(classes < 0) :]
-        frames, classes = start.apply_to_each([static for static, _ in some])[order], classes[order]
-        firsts = np.flatnonzero(np.diff(classes, prepend=-1))
-        sizes = np.diff(firsts, append=len(classes))
-        return frames.T @ frames, classes[firsts], np.add.reduceat(frames, firsts), sizes
+        frames = start.apply_to_each([static for static, _ in some])[classes >= 0]
+        seen, groups, sizes = np.unique(
+            classes[classes >= 0], return_inverse=True, return_counts=True
+        )
+        return frames.T @ frames, seen, sum_rows(frames, groups, len(seen)), sizes
 
     groups = in_groups(utterances, lambda utterance: len(utterance[0]), _BLOCK)
     for squares, seen, own_sums, sizes in workers.map(measure, groups):

@@ -6,6 +6,7 @@ Frames are known by their moments: rows of (sum, sum of squares, count), which a
 import numpy as np
 
 from artic.core.arrays import Array
+from artic.core.compiled import finite_kernel
 
 
 def moments_of(frames: Array) -> Array:
@@ -19,11 +20,26 @@ def log_likelihood(moments: Array, floor: Array) -> Array:
 
     Variances are at least (dim,) ``floor``. Terms that no split changes are left out.
     """
-    counts = moments[..., -1:]
-    means, squares = np.split(moments[..., :-1] / np.maximum(counts, 1e-10), 2, axis=-1)
-    spread = squares - means**2
-    variances = np.maximum(spread, floor)
-    return -0.5 * counts[..., 0] * (np.log(variances) + spread / variances).sum(axis=-1)
+    rows = np.ascontiguousarray(moments).reshape(-1, moments.shape[-1])
+    return _log_likelihoods(rows, floor).reshape(moments.shape[:-1])
+
+
+@finite_kernel
+def _log_likelihoods(moments: Array, floor: Array) -> Array:
+    dim = len(floor)
+    values, variances = np.empty(len(moments)), np.empty(dim)
+    for index, row in enumerate(moments):
+        share, total, product = 1 / max(row[-1], 1e-10), 0.0, 1.0
+        for d in range(dim):
+            spread = row[dim + d] * share - (row[d] * share) ** 2
+            variances[d] = max(spread, floor[d])
+            total += spread / variances[d]
+        for variance in variances:  # One log serves as many variances as a product can hold.
+            product *= variance
+            if not 1e-200 < product < 1e200:
+                total, product = total + np.log(product), 1.0
+        values[index] = -0.5 * row[-1] * (total + np.log(product))
+    return values
 
 
 def best_split(

@@ -1,25 +1,23 @@
 """Frames whose states are known: the data of trees, feature transforms and quick training."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from artic.core.arrays import Array
-from artic.core.workers import Workers, in_groups
-from artic.language.phone_graph import phone_sequence
+from artic.core.workers import SERIAL, Workers, in_groups
 from artic.models.engine.emissions import Emissions
-from artic.models.engine.graph import Graph, compile_graph
-from artic.models.engine.hmms import Hmms, left_to_right
+from artic.models.engine.graph import Graph
+from artic.models.engine.hmms import Hmms
 from artic.models.engine.inference import Batch, viterbi
 from artic.models.engine.scorer import Scorer
+from artic.models.engine.statistics import KnownStates
 from artic.models.segments import Segments, group_by_model
 from artic.models.stacking import take_rows
 
 _BLOCK = 8192
-_ONE_STATE = (left_to_right(1, 0.5),)
 
 
 class StatePath(NamedTuple):
@@ -56,31 +54,22 @@ def align_states(hmms: Hmms, segments: Segments, frames: Array, workers: Workers
 def rows_by_state(states: Array) -> Iterator[tuple[int, Array]]:
     """Yield each state with its frames' indices, a common state in several portions."""
     ends = np.cumsum(np.bincount(states + 1)).tolist()
-    order = np.argsort(states, kind="stable")
+    order = np.argsort(states.astype(np.min_scalar_type(-len(ends))), kind="stable")  # By radix.
     for state, (first, end) in enumerate(pairwise(ends)):
         for start in range(first, end, _BLOCK):
             yield state, order[start : min(start + _BLOCK, end)]
 
 
-def as_mixtures(emissions: Emissions) -> Hmms:
-    """Return the models that `state_batches` train: mixtures without any order in time."""
-    return Hmms(_ONE_STATE, emissions)
+def state_batches(states: Array, frames: Array, workers: Workers) -> list[KnownStates]:
+    """Return the frames that have a state, sorted by it."""
 
+    def batch(runs: Sequence[tuple[int, Array]]) -> KnownStates:
+        own, rows = zip(*runs, strict=True)
+        lengths = np.array([len(run) for run in rows])
+        return KnownStates(np.array(own), lengths, take_rows(frames, np.concatenate(rows)))
 
-def state_batches(
-    emissions: Emissions, states: Array, frames: Array, workers: Workers
-) -> Sequence[Batch]:
-    """Return a batch for each state, in which only the component is hidden."""
-    graph = compile_graph(phone_sequence([0]), as_mixtures(emissions))
-
-    def batches(some: Sequence[tuple[int, Array]]) -> list[Batch]:
-        return [
-            Batch(replace(graph, states=np.array([state])), take_rows(frames, rows))
-            for state, rows in some
-        ]
-
-    groups = in_groups(rows_by_state(states), lambda item: len(item[1]), 4 * _BLOCK)
-    return [batch for some in workers.map(batches, groups) for batch in some]
+    groups = in_groups(rows_by_state(states), lambda run: len(run[1]), _BLOCK)
+    return list(workers.map(batch, groups))
 
 
 class Targets(NamedTuple):
@@ -111,13 +100,17 @@ def find_targets(emissions: Emissions, states: Array, frames: Array) -> Targets:
     return Targets(frames, precisions, means)
 
 
-def weighted_scatters(values: Array, precisions: Array) -> Array:
+def weighted_scatters(values: Array, precisions: Array, workers: Workers = SERIAL) -> Array:
     """Return (dim, column, column) the scatter of (time, column) values under each precision."""
     rows, columns = np.triu_indices(values.shape[1])
-    sums = np.zeros((len(rows), precisions.shape[1]))
-    for start in range(0, len(values), 512):
+
+    def measure(start: int) -> Array:
         block = np.ascontiguousarray(values[start : start + 512].T)
-        sums += (block[rows] * block[columns]) @ precisions[start : start + 512]
+        return (block[rows] * block[columns]) @ precisions[start : start + 512]
+
+    sums = np.zeros((len(rows), precisions.shape[1]))
+    for part in workers.map(measure, range(0, len(values), 512)):
+        sums += part
     scatters = np.empty((precisions.shape[1], values.shape[1], values.shape[1]))
     scatters[:, rows, columns] = scatters[:, columns, rows] = sums.T
     return scatters

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from oracles import random_hmms
+from oracles import log_gaussians, random_hmms
 
 from artic.core.workers import SERIAL
 from artic.language.phone_graph import phone_sequence
@@ -109,3 +109,18 @@ def test_a_topology_knows_its_shortest_and_its_expected_length():
     )
     assert (left_to_right(5).min_frames, skipping.min_frames) == (5, 2)
     np.testing.assert_allclose(skipping.occupancy, [2, 1, 2])
+
+
+@given(seeds)
+def test_known_states_share_their_frames_by_bayes_rule(seed):
+    rng = np.random.default_rng(seed)
+    hmms, lengths = random_hmms(rng, n_phones=3), rng.integers(1, 150, 4)
+    (stream,), frames = hmms.emissions.streams, rng.normal(size=(lengths.sum(), 2))
+    states = rng.integers(len(stream.sizes), size=4)
+    found = accumulate(hmms, [statistics.KnownStates(states, lengths, frames)])
+    is_own = np.repeat(states, lengths)[:, None] == stream.states
+    joint = is_own * stream.weights * np.exp(log_gaussians(stream, frames))
+    powers = np.column_stack([frames, frames**2, np.ones(len(frames))])
+    shares = joint / joint.sum(axis=1, keepdims=True)
+    np.testing.assert_allclose(found.moments[0], shares.T @ powers, atol=0.01)
+    assert found.log_likelihood == pytest.approx(np.log(joint.sum(axis=1)).sum(), rel=1e-5)

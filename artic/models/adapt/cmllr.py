@@ -3,6 +3,7 @@
 import numpy as np
 
 from artic.core.arrays import Array
+from artic.core.workers import SERIAL, Workers
 from artic.models.states import Targets, weighted_scatters
 
 PRIOR_FRAMES = 200.0
@@ -33,10 +34,10 @@ def fit_cmllr(targets: Targets, prior_frames: float = PRIOR_FRAMES) -> Array:
     return rows.T
 
 
-def fit_mllt(targets: Targets) -> Array:
+def fit_mllt(targets: Targets, workers: Workers = SERIAL) -> Array:
     """Return (dim, dim) the map of frames and means after which diagonal Gaussians fit best."""
     frames, precisions, means = targets
-    scatters = weighted_scatters(frames - means, precisions) + np.eye(frames.shape[1])
+    scatters = weighted_scatters(frames - means, precisions, workers) + np.eye(frames.shape[1])
     return _optimise_rows(scatters, np.zeros(scatters.shape[:2]), len(frames) + 1).T
 
 

@@ -1,6 +1,5 @@
 """Baum-Welch: passes of expectation and maximisation."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import repeat
@@ -11,9 +10,8 @@ from artic.core.arrays import Array
 from artic.core.workers import Workers
 from artic.models.engine.emissions import Emissions
 from artic.models.engine.hmms import Hmms
-from artic.models.engine.inference import Batch
 from artic.models.engine.passes import remembered
-from artic.models.engine.statistics import Statistics, accumulate_in_parallel
+from artic.models.engine.statistics import Data, Statistics, accumulate_in_parallel
 from artic.models.engine.update import Smoothing, split_components, update_stream, update_topology
 
 
@@ -40,7 +38,7 @@ class Trainer:
     workers: Workers = field(default_factory=Workers)
     log_likelihoods: list[float] = field(default_factory=list)
 
-    def expect(self, hmms: Hmms, batches: Sequence[Batch]) -> Statistics:
+    def expect(self, hmms: Hmms, batches: Data) -> Statistics:
         """Gather statistics."""
         description = f"Training, pass {len(self.log_likelihoods) + 1}"
         compute = partial(accumulate_in_parallel, hmms, batches, self.workers, description)
@@ -51,7 +49,7 @@ class Trainer:
     def run(
         self,
         hmms: Hmms,
-        batches: Sequence[Batch],
+        batches: Data,
         n_passes: int,
         *,
         prior: Hmms | None = None,
@@ -64,7 +62,7 @@ class Trainer:
                 break
         return hmms
 
-    def grow(self, hmms: Hmms, batches: Sequence[Batch], sizes: Array, n_passes: int = 2) -> Hmms:
+    def grow(self, hmms: Hmms, batches: Data, sizes: Array, n_passes: int = 2) -> Hmms:
         """Double the mixtures up to (state,) ``sizes``, with ``n_passes`` after each split."""
         while (hmms.emissions.streams[0].sizes < sizes).any():
             streams = tuple(split_components(stream, sizes) for stream in hmms.emissions.streams)

@@ -43,6 +43,11 @@ class Batch:
     lengths: Array | None = field(default=None, repr=False)
     codes: Array | None = field(default=None, repr=False)
 
+    @property
+    def states(self) -> Array:
+        """The states that the frames may be in."""
+        return self.graph.states
+
     @cached_property
     def digest(self) -> str:
         """Differs for batches that differ."""

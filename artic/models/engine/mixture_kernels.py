@@ -149,6 +149,29 @@ def add_moments(
 
 
 @finite_kernel
+def add_known(
+    frames: Array,
+    states: Array,
+    lengths: Array,
+    tables: tuple[Array, Array, Array, Array, Array, Array],
+    moments: Array,
+) -> float:
+    """Add runs of frames whose states are known to ``moments``, and return their log-likelihood."""
+    offsets, log_likelihood, end = tables[0], 0.0, 0
+    for index, length in enumerate(lengths):
+        state, run, end = states[index : index + 1], frames[end : end + length], end + length
+        n_tiles, n_terms = -(-length // WIDTH), offsets[state[0] + 1] - offsets[state[0]]
+        terms = np.empty((n_tiles, n_terms + SPARE_ROWS, WIDTH), np.float32)
+        totals = np.empty((n_tiles, 1, WIDTH), np.float32)
+        scores = np.zeros((length, 1), np.float32)
+        add_scores(run, state[:0], state, tables, terms, totals, scores)
+        add_moments(run, np.ones((1, length), np.float32), terms, totals, offsets, state, moments)
+        for score in scores:
+            log_likelihood += score[0]
+    return log_likelihood
+
+
+@finite_kernel
 def add_codes(occupancy: Array, states: Array, codes: Array, counts: Array) -> None:
     """Add each known code, by the posterior of each state, to the (state, code) ``counts``."""
     for s, state in enumerate(states):

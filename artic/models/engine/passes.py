@@ -4,7 +4,7 @@ Training is deterministic, so a second run asks for the same passes again.
 """
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from zipfile import BadZipFile
@@ -14,8 +14,7 @@ import numpy as np
 from artic.core.files import PathLike, atomic
 from artic.core.scratch import digest_of, scratch_in
 from artic.models.engine.hmms import Hmms
-from artic.models.engine.inference import Batch
-from artic.models.engine.statistics import Statistics
+from artic.models.engine.statistics import Data, Statistics
 
 SLOW_SECONDS = 2.0
 _SUFFIX = ".pass.npz"
@@ -27,7 +26,7 @@ def scratch_for(out: PathLike | None) -> AbstractContextManager[Path | None]:
 
 
 def remembered(
-    compute: Callable[[], Statistics], hmms: Hmms, batches: Sequence[Batch], folder: Path | None
+    compute: Callable[[], Statistics], hmms: Hmms, batches: Data, folder: Path | None
 ) -> Statistics:
     """Return the statistics of a pass from the folder, or compute them and keep them if slow."""
     path = folder / _name(hmms, batches) if folder and folder.is_dir() else None
@@ -57,5 +56,5 @@ def remembered(
     return statistics
 
 
-def _name(hmms: Hmms, batches: Sequence[Batch]) -> str:
+def _name(hmms: Hmms, batches: Data) -> str:
     return digest_of(hmms.digest, *(batch.digest for batch in batches)) + _SUFFIX

@@ -1,6 +1,6 @@
 """The log-likelihood of frames in states."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -56,11 +56,11 @@ class Scores(NamedTuple):
 
 
 class Scorer:
-    """Emissions, ready to score."""
+    """Emissions, ready to score: ``tables`` holds each stream's `Factors`."""
 
     def __init__(self, emissions: Emissions) -> None:
         self.emissions = emissions
-        self._factors = [_factorise(stream) for stream in emissions.streams]
+        self.tables: list[Any] = [tuple(_factorise(stream)) for stream in emissions.streams]
 
     def n_terms(self, states: Array) -> int:
         """Return the number of components that these states have in all."""
@@ -94,8 +94,7 @@ class Scorer:
             sizes = stream.sizes[states]
             terms = np.empty((n_tiles, sizes.sum() + kernels.SPARE_ROWS, WIDTH), np.float32)
             totals = np.empty((n_tiles, len(states), WIDTH), np.float32)
-            tables = tuple(self._factors[index])
-            kernels.add_scores(block, seen, states, tables, terms, totals, values)  # type: ignore[arg-type]
+            kernels.add_scores(block, seen, states, self.tables[index], terms, totals, values)
             parts += [Terms(block, seen, sizes, terms, totals)] if keep_terms else []
         values[values < kernels.IMPOSSIBLE / 2] = -np.inf
         return Scores(values, tuple(parts))

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
 from artic.core.arrays import Array
+from artic.core.scratch import digest_of
 from artic.core.workers import Workers, in_groups
 from artic.models.engine import mixture_kernels as kernels
 from artic.models.engine.hmms import Hmms
@@ -43,7 +44,27 @@ class Statistics:
     n_failed: int
 
 
-def accumulate(hmms: Hmms, batches: Iterable[Batch]) -> Statistics:
+@dataclass(frozen=True, eq=False)
+class KnownStates:
+    """(time, dim) ``frames`` in runs of some ``lengths``, each in one of the ``states``.
+
+    Only the component is hidden. The model must have one stream, and no transition is counted.
+    """
+
+    states: Array = field(repr=False)
+    lengths: Array = field(repr=False)
+    frames: Array = field(repr=False)
+
+    @cached_property
+    def digest(self) -> str:
+        """As for `Batch`."""
+        return digest_of(self.states, self.lengths, self.frames[:])
+
+
+Data = Sequence[Batch | KnownStates]
+
+
+def accumulate(hmms: Hmms, batches: Iterable[Batch | KnownStates]) -> Statistics:
     """Run forward-backward over batches, and gather their statistics."""
     streams = hmms.emissions.streams
     moments = tuple(np.zeros((len(s.weights), 2 * s.dim + 1)) for s in streams)
@@ -65,7 +86,17 @@ def accumulate(hmms: Hmms, batches: Iterable[Batch]) -> Statistics:
     transition_counts = np.zeros(len(hmms.log_transitions))
     log_likelihood, n_frames, n_failed = 0.0, 0, 0
     for batch in batches:
-        totals, counts = forward_backward(hmms, batch, partial(visit, batch.graph.states))
+        if isinstance(batch, KnownStates):
+            frames, (tables,) = (
+                np.ascontiguousarray(batch.frames[:], np.float32),
+                hmms.scorer.tables,
+            )
+            log_likelihood += kernels.add_known(
+                frames, batch.states, batch.lengths, tables, *moments
+            )
+            n_frames += len(frames)
+            continue
+        totals, counts = forward_backward(hmms, batch, partial(visit, batch.states))
         lengths = np.array([len(batch.frames)]) if batch.lengths is None else batch.lengths
         found = totals > -np.inf
         transition_counts += counts
@@ -76,11 +107,12 @@ def accumulate(hmms: Hmms, batches: Iterable[Batch]) -> Statistics:
 
 
 def accumulate_in_parallel(
-    hmms: Hmms, batches: Sequence[Batch], workers: Workers, description: str | None = None
+    hmms: Hmms, batches: Data, workers: Workers, description: str | None = None
 ) -> Statistics:
     """As `accumulate`. The data alone decides the split, so any number of threads gives one sum."""
     share = max(_FRAMES_PER_TASK, sum(len(batch.frames) for batch in batches) // _MOST_TASKS)
     tasks = in_groups(batches, lambda batch: len(batch.frames), share)
+    hmms.scorer  # noqa: B018  (Built here, or each thread would build its own.)
     parts = workers.spread(partial(_accumulate_used, hmms), tasks, description, keep="items")
     total = accumulate(hmms, ())
     for part, spans in parts:
@@ -98,9 +130,9 @@ def accumulate_in_parallel(
     return total
 
 
-def _accumulate_used(hmms: Hmms, batches: Sequence[Batch]) -> tuple[Statistics, list[slice]]:
+def _accumulate_used(hmms: Hmms, batches: Data) -> tuple[Statistics, list[slice]]:
     """Return only the span of each stream's moments that the batches' states lie in."""
-    statistics, states = accumulate(hmms, batches), np.hstack([b.graph.states for b in batches])
+    statistics, states = accumulate(hmms, batches), np.hstack([b.states for b in batches])
     spans = [slice(*s.offsets[[states.min(), states.max() + 1]]) for s in hmms.emissions.streams]
     used = (table[span].copy() for table, span in zip(statistics.moments, spans, strict=True))
     return replace(statistics, moments=tuple(used)), spans
@@ -108,7 +140,7 @@ def _accumulate_used(hmms: Hmms, batches: Sequence[Batch]) -> tuple[Statistics, 
 
 def occupancies(hmms: Hmms, batch: Batch) -> Array:
     """Return (time, state) P(state | all frames), for the states of the batch's graph."""
-    shares = np.zeros((len(batch.frames), len(batch.graph.states)), np.float32)
+    shares = np.zeros((len(batch.frames), len(batch.states)), np.float32)
 
     def visit(frames: slice, _: Scores, occupancy: Array) -> None:
         shares[frames] = occupancy.T

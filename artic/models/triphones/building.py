@@ -15,6 +15,7 @@ from artic.language.phone_loop import count_pairs
 from artic.models.adapt.cmllr import chain_warps, fit_cmllr, fit_mllt
 from artic.models.engine.em import Trainer
 from artic.models.engine.emissions import Emissions
+from artic.models.engine.hmms import Hmms
 from artic.models.engine.update import update_topology
 from artic.models.examples import Example
 from artic.models.hmm import flat_emissions
@@ -23,7 +24,7 @@ from artic.models.realignment import Transcripts
 from artic.models.recipe import Recipe
 from artic.models.segments import Segments, model_segments
 from artic.models.stacking import stack_frames
-from artic.models.states import align_states, as_mixtures, find_targets, state_batches
+from artic.models.states import align_states, find_targets, state_batches
 from artic.models.triphones.questions import find_questions
 from artic.models.triphones.trees import gather_contexts, grow_trees
 
@@ -122,16 +123,18 @@ class _Builder:
 
     def train(self, n_passes: int, most: int = 0) -> None:
         """Split the Gaussians up to ``most`` in a state, and make further passes."""
-        batches = state_batches(self.emissions, self.states, self.frames, self.trainer.workers)
+        batches = state_batches(self.states, self.frames, self.trainer.workers)
         counts = np.bincount(self.states + 1, minlength=self.emissions.n_states + 1)[1:]
         sizes = np.minimum(self.recipe.sizes(counts), most)
-        mixtures = self.trainer.grow(as_mixtures(self.emissions), batches, sizes)
+        mixtures = self.trainer.grow(Hmms((), self.emissions), batches, sizes)
         self.change(emissions=self.trainer.run(mixtures, batches, n_passes).emissions)
 
     def decorrelate(self) -> None:
         """Fit MLLT, and fold it into the projection and the means."""
         every = slice(None, None, len(self.frames) // _TRANSFORM_FRAMES + 1)
-        matrix = fit_mllt(find_targets(self.emissions, self.states[every], self.frames[every]))
+        targets = find_targets(self.emissions, self.states[every], self.frames[every])
+        matrix = fit_mllt(targets, self.trainer.workers)
+        del targets
         front_end, (stream,) = self.model.front_end, self.emissions.streams
         assert front_end.projection
         folded = (front_end.projection.matrix @ matrix).astype(np.float32)

@@ -6,8 +6,9 @@ import numpy as np
 
 from artic.core.arrays import Array
 from artic.core.labels import is_silence
+from artic.core.sums import sum_rows
 from artic.models.engine.hmms import Hmms
-from artic.models.triphones.trees import Contexts, cluster_sets, sum_rows, variance_floor
+from artic.models.triphones.trees import Contexts, cluster_sets, variance_floor
 
 _CLASSES = {
     "vowel": "aa ae ah ao aw ax ay eh er ey ih iy ow oy uh uw",
@@ -43,7 +44,7 @@ def find_questions(phones: Sequence[str], hmms: Hmms, contexts: Contexts) -> Arr
     Phones are clustered by how they begin, by their middle and by how they end, which serves any
     language. ARPAbet's phonetic classes are added; a tree uses one only where it fits the data.
     """
-    states = sum_rows(contexts.moments, contexts.keys[:, 0], hmms.state_offsets[-1])
+    states = sum_rows(contexts.moments, contexts.keys[:, 0].copy(), hmms.state_offsets[-1])
     floor, first = variance_floor(states), hmms.state_offsets[:-1]
     states /= np.sqrt(np.maximum(states[:, -1:], 1))  # Or rare phones would all merge first.
     sets = [

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from artic.core.arrays import Array
+from artic.core.sums import sum_rows
 from artic.core.workers import SERIAL, Workers
 from artic.models.clustering import best_split, log_likelihood, moments_of
 
@@ -21,15 +22,6 @@ class Contexts(NamedTuple):
     moments: Array
 
 
-def sum_rows(values: Array, groups: Array, n_groups: int) -> Array:
-    """Return (group, column) the sums of (row, column) values."""
-    order = np.argsort(groups, kind="stable")
-    firsts = np.flatnonzero(np.diff(groups[order], prepend=-1))
-    sums = np.zeros((n_groups, values.shape[1]))
-    sums[groups[order[firsts]]] = np.add.reduceat(values[order], firsts)
-    return sums
-
-
 def gather_contexts(
     frames: Array, cells: Array, shape: tuple[int, int, int], workers: Workers = SERIAL
 ) -> Contexts:
@@ -40,8 +32,8 @@ def gather_contexts(
 
     def gather(start: int) -> tuple[Array, Array]:
         rows = order[start : start + _BLOCK]
-        firsts = np.flatnonzero(np.diff(cells[rows], prepend=-1))
-        return cells[rows[firsts]], np.add.reduceat(moments_of(frames[rows]), firsts)
+        own, groups = np.unique(cells[rows], return_inverse=True)
+        return own, sum_rows(moments_of(frames[rows]), groups, len(own))
 
     for own, sums in workers.map(gather, range(0, len(order), _BLOCK)):
         moments[np.searchsorted(seen, own)] += sums
@@ -100,8 +92,9 @@ def grow_trees(
     def consider(leaf: _Leaf) -> None:
         best = (np.inf, 0, 0)
         if is_free[leaf.root] and len(leaf.rows) > 1:
+            own = moments[leaf.rows]
             for side in (0, 1):
-                sums = sum_rows(moments[leaf.rows], keys[leaf.rows, 1 + side], width)
+                sums = sum_rows(own, keys[leaf.rows, 1 + side], width)
                 gain, question = best_split(sums, asked, floor, min_frames)
                 best = min(best, (-gain, side, question))
         heapq.heappush(queue, (best[0], next(serial), best[1], best[2], leaf))
