@@ -17,7 +17,8 @@ from artic.cli.printing import print_table
 from artic.simulate.session import write_session
 
 
-def _repeat(session: artic.Corpus, folder: Path, n_times: int) -> Path:
+def repeat_session(session: artic.Corpus, folder: Path, n_times: int) -> Path:
+    """Return a corpus in which so many speakers are links to the simulated one."""
     folder.mkdir()
     (folder / "session.toml").symlink_to(session.root / "session.toml")
     for index in range(n_times):
@@ -64,6 +65,7 @@ def main(*arguments: str) -> None:
                 "train from transcripts": [*train, "--ignore-labels", *lexicon],
                 "train dbn-a": [*train, "--model", "dbn-a"],
                 "train triphone": [*train, "--model", "triphone"],
+                "adapt": ["adapt", model, corpus, "--out", work / "other.h5"],
                 "decode": ["decode", model, corpus, "--out", f"{corpus}.decoded"],
                 "align": ["align", model, corpus, "--out", f"{corpus}.aligned", *lexicon],
             }
@@ -72,9 +74,9 @@ def main(*arguments: str) -> None:
         long = jobs(_join(session, work / "long", round(per_hour)))
         for command in jobs(session.root).values():
             time_artic(*command)  # Compiles.
-        rows = [_row(f"{k}, one file", 1, long[k]) for k in long if "train" not in k]
+        rows = [_row(f"{k}, one file", 1, long[k]) for k in long if k in ("decode", "align")]
         for hours in map(float, sizes or (3, 30)):
-            corpus = _repeat(session, work / f"{hours:g}", round(per_hour * hours))
+            corpus = repeat_session(session, work / f"{hours:g}", round(per_hour * hours))
             rows += [_row(job, hours, command) for job, command in jobs(corpus).items()]
     print_table(rows)
 

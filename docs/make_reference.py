@@ -22,7 +22,7 @@ Everything here is an attribute of `artic`. `help(artic.train)` gives a call's o
 their defaults, shapes and units; `artic train --help` does the same for a command.
 
 A corpus is a folder or a `Corpus`, and a model a file or the object. `only` is a list of ids or
-a file of them, `jobs` the number of threads, and `out` where results are written, if anywhere.
+a file of them, `jobs` the number of cores, and `out` where results are written, if anywhere.
 Bad input raises `InputError`. What a call skips is logged to the `artic` logger.
 """
 

@@ -1,5 +1,6 @@
 """Threads and processes: the same results as one core, and a clean end when they are stopped."""
 
+import multiprocessing
 import os
 import signal
 import subprocess
@@ -92,3 +93,16 @@ def test_no_process_outlives_a_stopped_command(number):
         process.send_signal(getattr(signal, number))
         process.communicate(timeout=60)  # The pipes close only once every process has ended.
     assert process.returncode == -getattr(signal, number)
+
+
+@forking
+def test_threads_take_over_where_processes_cannot_be_started(monkeypatch):
+    forks = iter([os.fork])
+
+    def refuse():
+        raise BlockingIOError
+
+    monkeypatch.setattr(os, "fork", lambda: next(forks, refuse)())
+    with start_workers(3) as workers:
+        assert list(workers.in_processes().map(abs, range(200))) == list(range(200))
+    assert not multiprocessing.active_children()

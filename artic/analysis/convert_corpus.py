@@ -4,6 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import TypeVar
 
@@ -16,7 +17,7 @@ from artic.core.files import atomic
 from artic.core.outputs import write_results
 from artic.core.recording import Recording
 from artic.core.skips import Skip, describe_skips
-from artic.core.workers import Workers, progress, start_workers
+from artic.core.workers import Workers, start_workers
 from artic.ema_io.corpora.writing import (
     claim_for_corpus,
     path_for,
@@ -29,7 +30,6 @@ from artic.ema_io.kaldi_matrices import write_archive
 from artic.ema_io.recording_tables import tidy_rows
 
 T = TypeVar("T")
-_AHEAD = 64  # Results wait in memory for their turn, so only so many are started at once.
 
 
 @dataclass
@@ -42,9 +42,7 @@ class _Job:
     remarks: list[str] = field(default_factory=list)
 
     def read_sweep(self, utterance: Utterance) -> Recording:
-        recording = choose_sensors(utterance.id, utterance.read_recording(), self.sensors)
-        self.remarks.extend(remarks_on(recording))
-        return recording
+        return choose_sensors(utterance.id, utterance.read_recording(), self.sensors)
 
     def require(self, part: str, what: str) -> list[Utterance]:
         """Return the utterances that have a part, and count the others."""
@@ -56,24 +54,27 @@ class _Job:
         return having
 
     def run(
-        self, work: Callable[[Utterance], T], utterances: list[Utterance]
+        self,
+        work: Callable[[Utterance], T],
+        utterances: list[Utterance],
+        *,
+        only_writes: bool = False,
     ) -> Iterator[tuple[Utterance, T]]:
         """Yield each result in order. It is an error if there is none."""
 
-        def attempt(utterance: Utterance) -> tuple[Utterance, T] | Skip:
+        def attempt(utterance: Utterance) -> T | Skip:
             try:
-                return utterance, work(utterance)
+                return work(utterance)
             except InputError as error:
                 return Skip("utterances that cannot be converted", str(error))
 
-        batches = (utterances[i : i + _AHEAD] for i in range(0, len(utterances), _AHEAD))
-        results = (result for batch in batches for result in self.workers.map(attempt, batch))
-        for result in progress(results, "Converting", len(utterances)):
+        results = self.workers.in_processes(only_writes).map(attempt, utterances, "Converting")
+        for utterance, result in zip(utterances, results, strict=True):
             if isinstance(result, Skip):
                 self.skipped.append(result)
             else:
                 self.n_done += 1
-                yield result
+                yield utterance, result
         if not self.n_done:
             raise InputError(f"Nothing could be converted.\n{describe_skips(self.skipped)}")
 
@@ -110,6 +111,7 @@ def convert_corpus(
                 job.run(
                     lambda u: write_features(path_for(out, u, suffix), compute_features(u), to),
                     heard,
+                    only_writes=True,
                 )
             )
     for remark, n in Counter(job.remarks).items():
@@ -121,7 +123,7 @@ def _write_sweeps(job: _Job, out: Path, to: str) -> None:
     form, swept = FORMATS[to], job.require("articulation", "articulation")
     start_corpus(out, job.corpus.select(utterance.id for utterance in swept))
 
-    def write(utterance: Utterance) -> None:
+    def write(utterance: Utterance) -> list[str]:
         recording = job.read_sweep(utterance)
         if form.keeps_files:
             write_companions(out, utterance)
@@ -129,10 +131,12 @@ def _write_sweeps(job: _Job, out: Path, to: str) -> None:
             grid = path_for(out, utterance, ".TextGrid")
             write_beside_edits(grid, textgrid_of(utterance), utterance.annotation.path)
         form.write(path_for(out, utterance, form.suffixes[0]), recording, utterance)
+        return list(remarks_on(recording))
 
-    written = [utterance for utterance, _ in job.run(write, swept)]
+    written, remarks = zip(*job.run(write, swept, only_writes=True), strict=True)
+    job.remarks += chain(*remarks)
     if form.reads_back:
-        job.skipped += carry_sessions(out, written, form, job.sensors)
+        job.skipped += carry_sessions(out, list(written), form, job.sensors)
 
 
 def _write_table(job: _Job, path: Path) -> None:
@@ -140,6 +144,7 @@ def _write_table(job: _Job, path: Path) -> None:
     with atomic(path) as temporary, temporary.open("wb") as file:
         file.write(b"id,speaker,time,sensor,x,y,z\n")
         for utterance, recording in job.run(job.read_sweep, swept):
+            job.remarks += remarks_on(recording)
             file.writelines(tidy_rows(recording, [utterance.id, utterance.speaker]))
 
 

@@ -29,8 +29,8 @@ def describe_corpus(root: Path, only: Selection, deep: bool, jobs: int | None) -
     """Return the facts that `info` gives for a folder."""
     corpus = read_corpus(root, only=only)
     look = partial(_look_at, deep=deep, session_of=cache(find_session))
-    with start_workers(jobs if deep else 1) as workers:  # Threads only slow a look at headers.
-        looks = list(workers.map(look, corpus, "Checking"))
+    with start_workers(jobs) as workers:
+        looks = list(workers.in_processes().map(look, corpus, "Checking"))
     faults = list(dict.fromkeys(fault for look in looks for fault in look.faults))
     counts = {part: sum(getattr(u, part) is not None for u in corpus) for part in PARTS}
     setups = Counter(look.setup for look in looks if look.setup)

@@ -95,7 +95,7 @@ def search_topology(
         "guided" starts from the phones' durations. "paper" is the published micro genetic
         algorithm, whose ``crossover`` is "linear" or else "uniform".
     jobs
-        Threads. By default one for each core. The result does not depend on it.
+        The cores to use. By default all. The result does not depend on it.
     recipe, **options
         As for `artic.train`.
     """

@@ -10,9 +10,7 @@ ListFile = Annotated[
     Path | None,
     typer.Option("--list", metavar="FILE", help="Use only these utterance ids, one a line."),
 ]
-Jobs = Annotated[
-    int | None, typer.Option(metavar="N", help="Threads. By default one for each core.")
-]
+Jobs = Annotated[int | None, typer.Option(metavar="N", help="The cores to use. By default all.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 OutFolder = Annotated[Path, typer.Option("--out", metavar="DIR", help="Where results go.")]
 Seed = Annotated[int, typer.Option(metavar="N", min=0, help="For everything that is random.")]

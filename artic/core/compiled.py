@@ -1,6 +1,7 @@
 """Compiling loops with numba."""
 
 import logging
+import os
 from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar
@@ -8,6 +9,7 @@ from typing import Any, TypeVar
 import numba
 from numba.core import event
 from numba.core.caching import FunctionCache
+from numba.core.dispatcher import Dispatcher
 from numba.core.runtime import rtsys
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -46,6 +48,12 @@ class _QuickCache(FunctionCache):  # type: ignore[misc]
         with self._guard_against_spurious_io_errors():
             return self._load_overload(signature, context)
         return None
+
+    def _index_key(self, signature: Any, codegen: Any) -> Any:
+        """Numba watches a kernel's own file, but not those of the kernels that it takes in."""
+        used = (v.py_func for v in self._py_func.__globals__.values() if isinstance(v, Dispatcher))
+        files = sorted({function.__code__.co_filename for function in used})
+        return super()._index_key(signature, codegen), *map(os.path.getmtime, files)
 
 
 class _Notice(event.Listener):  # type: ignore[misc]

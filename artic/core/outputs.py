@@ -12,6 +12,8 @@ from artic.core.skips import name_some
 from artic.core.workers import SERIAL, Workers
 
 FILES_PER_PROCESS = 500
+TEXT_AT_ONCE = 2**25
+"""Characters to gather for `write_results`, each call of which also rewrites its list of files."""
 _LEDGER = ".artic-written"
 _UNFINISHED = ".artic-unfinished"
 

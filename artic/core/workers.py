@@ -15,7 +15,6 @@ from threadpoolctl import threadpool_limits
 
 from artic.core.cluster import ACTIVE, Cluster
 from artic.core.errors import check_range
-from artic.core.forks import can_fork, fork_map
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -74,8 +73,11 @@ class Workers:
         """
 
         def mapper(function: Callable[[T], R], items: list[T]) -> Iterator[R]:
-            if (jobs := min(self.jobs, len(items) // least)) > 1 and can_fork():
-                return fork_map(function, items, jobs)
+            if (jobs := min(self.jobs, len(items) // least)) > 1:
+                from artic.core.forks import can_fork, fork_map
+
+                if can_fork():
+                    return fork_map(function, items, jobs, self.mapper)
             return self.mapper(function, items)
 
         return replace(self, mapper=mapper) if wanted else self

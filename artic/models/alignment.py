@@ -139,11 +139,11 @@ def align(
         report_skips(skipped)
         result = Alignments(found, tuple(skipped))
         if out is not None:
-            _write(Path(out), result, threads)
+            _write(Path(out), corpus, result, threads)
     return result
 
 
-def _write(out: Path, result: Alignments, workers: Workers) -> None:
+def _write(out: Path, tried: Corpus, result: Alignments, workers: Workers) -> None:
     items = result.alignments.items()
     labelled = {k: ({"words": a.words, "phones": a.phones}, a.duration) for k, a in items}
     rows = result.rows()
@@ -152,10 +152,12 @@ def _write(out: Path, result: Alignments, workers: Workers) -> None:
         rows += (
             {**row, "confidence": float(row["confidence"])}
             for row in earlier
-            if row["id"] not in labelled and (out / f"{row['id']}.TextGrid").exists()
+            if row["id"] not in tried.by_id and (out / f"{row['id']}.TextGrid").exists()
         )
     table = format_table(_COLUMNS, sorted(rows, key=itemgetter("confidence")))
     write_results(out, as_textgrids(labelled, workers) | {TABLE_FILE: table}, workers)
+    for failed in tried.by_id.keys() - labelled.keys():  # An older file would pass for this run's.
+        (out / f"{failed}.TextGrid").unlink(missing_ok=True)
 
 
 def _check_folder(out: Path, corpus: Corpus) -> None:

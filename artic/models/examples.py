@@ -27,7 +27,7 @@ _FLAT = 1e-3  # Cepstra of digital silence differ by rounding alone.
 class Example:
     """An utterance's (time, static) features, and whatever else is known of it.
 
-    ``take`` is the digest of `identify`, where that was made as the audio was read.
+    ``digest`` is that of `identify`, where that was made as the audio was read.
     """
 
     utterance: Utterance
@@ -36,7 +36,7 @@ class Example:
     phones: Tier | None = field(default=None, repr=False)
     text: str | None = None
     movement: Movement | MovementOnDisk | None = field(default=None, repr=False)
-    take: str | None = field(default=None, repr=False)
+    digest: str | None = field(default=None, repr=False)
 
     @property
     def is_compact(self) -> bool:
@@ -117,8 +117,8 @@ def read_examples(
             )
         if is_large:
             static = np.clip(static, -6e4, 6e4).astype(np.float16)
-        take = identify(utterance, duration)
-        return dict(static=static, duration=duration, phones=phones, text=text, take=take)
+        digest = identify(utterance, duration)
+        return dict(static=static, duration=duration, phones=phones, text=text, digest=digest)
 
     found, skipped = for_each(read, corpus, workers.in_processes(front_end.is_cepstral), "Reading")
     check_some_left(len(found), corpus, skipped)

@@ -65,7 +65,8 @@ def retrain(
     A DBN's codes are hidden, and its components drift from their articulatory meaning.
     """
     segments, skipped = model_segments(examples, model)
-    batches = segment_batches(segments, stack_frames(examples, model.front_end), model.hmms)
+    frames = stack_frames(examples, model.front_end, workers)
+    batches = segment_batches(segments, frames, model.hmms, workers)
     trainer = Trainer(smoothing, workers)
     hmms = trainer.run(model.hmms, batches, _MAX_PASSES, prior=model.hmms, tolerance=_TOLERANCE)
     record = replace(

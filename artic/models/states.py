@@ -18,6 +18,7 @@ from artic.models.segments import Segments, group_by_model
 from artic.models.stacking import take_rows
 
 _BLOCK = 8192
+_TRANSFORM_FRAMES = 100_000
 
 
 class StatePath(NamedTuple):
@@ -81,6 +82,12 @@ class Targets(NamedTuple):
     frames: Array
     precisions: Array
     means: Array
+
+
+def transform_rows(states: Array) -> Array:
+    """Return the frames that have a state, or an even sample that is ample for a transform."""
+    rows = np.flatnonzero(states >= 0)
+    return rows[:: len(rows) // _TRANSFORM_FRAMES + 1]
 
 
 def find_targets(emissions: Emissions, states: Array, frames: Array) -> Targets:

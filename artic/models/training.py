@@ -166,7 +166,7 @@ def fit_model(data: TrainingData, recipe: Recipe, workers: Workers) -> AcousticM
 
 def with_examples(record: TrainingRecord, examples: Sequence[Example]) -> TrainingRecord:
     """Return a record that also names these examples as seen."""
-    takes = (e.take or identify(e.utterance, e.duration) for e in examples)
+    takes = (e.digest or identify(e.utterance, e.duration) for e in examples)
     return replace(
         record,
         speakers=tuple(sorted({*record.speakers, *(e.utterance.speaker for e in examples)})),

@@ -84,7 +84,7 @@ def check_corpus(
     out
         A folder for ``flags.csv`` and ``report.html``.
     only, jobs
-        The utterances to check, and the number of threads.
+        The utterances to check, and the number of cores.
     """
     corpus = read_corpus(corpus)
     chosen = read_corpus(corpus, only=only)
@@ -94,11 +94,15 @@ def check_corpus(
     seen: list[_Seen] = []
     with start_workers(jobs) as workers:
         for survey in survey_sittings(corpus, chosen, workers):
-            looks = list(workers.map(partial(_look, survey), survey.chosen, survey.sitting.name))
+            looks = list(
+                workers.in_processes(least=16).map(
+                    partial(_look, survey), survey.chosen, survey.sitting.name
+                )
+            )
             sittings.append(_compare(survey, looks))
             seen += looks
         rest = [utterance for utterance in chosen if not utterance.articulation]
-        heard = list(workers.map(partial(_look, None), rest, "Audio"))
+        heard = list(workers.in_processes().map(partial(_look, None), rest, "Audio"))
     with_sweeps = {utterance.speaker for utterance in corpus if utterance.articulation}
     flags = [flag for sitting in sittings for flag in sitting.flags]
     for utterance, _, end, found, _ in heard:

@@ -103,7 +103,7 @@ def clean_corpus(
         A ``flags.csv`` from `check_corpus`, with rows removed, changed or added. Its spans are
         masked, and no others.
     only, jobs
-        The utterances to clean, and the number of threads.
+        The utterances to clean, and the number of cores.
     """
     cleaning, out = Cleaning(cutoff, max_gap, mask, remove_drift, rate), Path(out)
     corpus = read_corpus(corpus)

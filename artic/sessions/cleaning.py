@@ -124,7 +124,7 @@ def map_planned(
             named = utterance.id.rpartition("/")[2] in str(error)
             return Skip(UNUSABLE, str(error) if named else f"{utterance.id}: {error}")
 
-    for result in workers.map(attempt, survey.chosen, sitting.name):
+    for result in workers.in_processes(least=16).map(attempt, survey.chosen, sitting.name):
         if isinstance(result, Skip):
             skips.append(result)
         else:

@@ -9,9 +9,9 @@ import numpy as np
 
 from artic.core.errors import InputError
 from artic.core.files import PathLike
-from artic.core.outputs import check_results, write_results
+from artic.core.outputs import TEXT_AT_ONCE, check_results, write_results
 from artic.core.skips import Skip, report_skips
-from artic.core.workers import start_workers
+from artic.core.workers import in_groups, start_workers
 from artic.ema_io.corpora.manifest import read_manifest
 from artic.ema_io.corpora.reading import CorpusLike, Selection, read_corpus
 from artic.ema_io.corpora.writing import claim_for_corpus
@@ -21,8 +21,6 @@ from artic.sessions.cleaning import Cleaned, check_some, map_cleaned, with_sweep
 from artic.sessions.signals import Deriver, value_columns
 from artic.sessions.survey import survey_sittings
 from artic.sessions.tokens import split_names
-
-_MAX_WAITING = 2**25  # characters; each writing also rewrites the folder's list of results
 
 
 @dataclass(frozen=True)
@@ -65,18 +63,15 @@ def derive_corpus(
     if read_manifest(out):
         raise InputError(f"{out} holds a corpus. Name a new folder for the signals.")
     check_results(out, (f"{name}.csv" for name in chosen.by_id))
-    paths, waiting, size = [], {}, 0
+    paths = []
     with start_workers(jobs) as workers:
         for survey in survey_sittings(corpus, chosen, workers, raw=raw):
             deriver = Deriver.of(survey, names, jaw, workers)
             work = partial(_table, names, deriver)
-            for name, text in map_cleaned(work, survey, workers, skips):
-                paths.append(out / name)
-                waiting[name] = text
-                if (size := size + len(text)) > _MAX_WAITING:
-                    write_results(out, waiting)
-                    waiting, size = {}, 0
-    write_results(out, waiting)
+            tables = map_cleaned(work, survey, workers, skips)
+            for some in in_groups(tables, lambda table: len(table[1]), TEXT_AT_ONCE):
+                write_results(out, dict(some))
+                paths += [out / name for name, _ in some]
     check_some(paths, f"No signals could be derived from {corpus.root}.", skips)
     for failed in {out / f"{name}.csv" for name in chosen.by_id} - set(paths):
         failed.unlink(missing_ok=True)  # An earlier run's file would pass for this one's.

@@ -107,7 +107,8 @@ def find_offsets(survey: Survey, workers: Workers) -> dict[str, Array]:
             return None
 
     speech = survey.sitting.speech
-    sweeps = comparable(survey, list(filter(None, workers.map(attempt, speech, "Finding drift"))))
+    examined = workers.in_processes(least=16).map(attempt, speech, "Finding drift")
+    sweeps = comparable(survey, list(filter(None, examined)))
     drifts, takes = follow_sensors(sweeps), {u.id: u.take for u in speech}
     return {
         takes[sweep.id]: np.array(

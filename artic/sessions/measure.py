@@ -129,7 +129,7 @@ def measure_corpus(
     curves, n_points
         A CSV file for each token's signal, at this many times from its start to its end.
     only, jobs
-        The utterances to measure, and the number of threads.
+        The utterances to measure, and the number of cores.
     """
     check_choice("anchor", anchor, ANCHORS)
     check_range("margin", margin, 0, 3600)

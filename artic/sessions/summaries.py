@@ -97,7 +97,7 @@ def summarise_corpus(
     signals
         One-dimensional signals for the spatiotemporal index. By default the lower lip's height.
     only, jobs
-        The utterances to use, and the number of threads.
+        The utterances to use, and the number of cores.
     """
     corpus = read_corpus(corpus)
     names = tokens.split_names(signals)

@@ -255,3 +255,5 @@ def test_a_list_does_not_report_stray_files_that_it_never_asked_for(simulated, t
     (tmp_path / "stray.lab").write_text("0 1 a")
     assert len(read_corpus(tmp_path).skipped) == 1
     assert not read_corpus(tmp_path, only=["a"]).skipped
+    shutil.copy(tmp_path / "a.wav", tmp_path / "a.flac")
+    assert [skip.detail[-6:] for skip in read_corpus(tmp_path, only=["a"]).skipped] == ["a.flac"]

@@ -161,3 +161,14 @@ def test_a_second_microphone_does_not_narrow_the_interval(two_microphones):
 
     test = TRAIN[8:16]
     assert interval([*test, *(f"{name}b" for name in test)]) == pytest.approx(interval(test))
+
+
+def test_a_very_large_corpus_is_sampled_and_still_learned(simulated, monkeypatch):
+    whole = artic.train(simulated, "inversion", method="ridge")
+    monkeypatch.setattr("artic.models.inversion.training.MAX_HOURS", whole.record.seconds / 4800)
+    for module in ("training", "member"):
+        monkeypatch.setattr(f"artic.models.inversion.{module}.AMPLE_FRAMES", 6000)
+    sampled = artic.train(simulated, "inversion", method="ridge")
+    n_left = sum(skip.count for skip in sampled.record.skipped if "beyond" in skip.reason)
+    assert n_left == len(simulated) - len(sampled.record.utterances) == pytest.approx(12, abs=1)
+    assert sampled.validation["ridge"] == pytest.approx(whole.validation["ridge"], rel=0.1)

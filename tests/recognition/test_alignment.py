@@ -1,4 +1,5 @@
 import csv
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -116,3 +117,12 @@ def test_aligning_a_few_again_keeps_the_rows_of_the_others(trained, simulated, t
     for some in (ids, ids[:2]):
         artic.decode(trained("hmm"), simulated, tmp_path / "decoded", only=some)
     assert "4 files of an earlier run" in caplog.text
+
+
+def test_an_utterance_that_now_fails_keeps_no_old_alignment(trained, simulated, tmp_path):
+    first, second = simulated.utterances[:2]
+    artic.align(trained("hmm"), replace(simulated, utterances=(first, second)), tmp_path)
+    spoilt = replace(simulated, utterances=(first, replace(second, transcript=None)))
+    artic.align(trained("hmm"), spoilt, tmp_path)
+    assert second.id not in (tmp_path / "alignment.csv").read_text()
+    assert [path.stem for path in tmp_path.rglob("*.TextGrid")] == ["0001"]

@@ -42,10 +42,24 @@ def read_corpus(corpus: CorpusLike, *, only: Selection = None) -> Corpus:
         corpus = _read_tree(Path(corpus))
     if only is None:
         return corpus
-    ids = read_list(Path(only), corpus) if isinstance(only, str | OsPath) else only
-    # Single files that belong to no utterance were not asked for. Other faults may still matter.
-    wider = tuple(skip for skip in corpus.skipped if not os.path.isfile(skip.detail))  # noqa: PTH113
-    return replace(corpus.select(ids), skipped=wider)
+    chosen = corpus.select(
+        read_list(Path(only), corpus) if isinstance(only, str | OsPath) else only
+    )
+    if not corpus.skipped:
+        return chosen
+    names = {_place(path) for utterance in chosen for path in utterance.paths}
+    skipped = (  # A single file matters only if it goes with a chosen utterance.
+        skip
+        for skip in corpus.skipped
+        if not os.path.isfile(skip.detail) or _place(Path(skip.detail)) in names  # noqa: PTH113
+    )
+    return replace(chosen, skipped=tuple(skipped))
+
+
+def _place(path: Path) -> tuple[Path, str]:
+    """Return what a file has in common with the other files of its utterance."""
+    folder = path.parent.parent if _is_by_kind(path.parent.name) else path.parent
+    return folder, path.stem.casefold()
 
 
 def find_utterance(path: PathLike) -> Utterance:

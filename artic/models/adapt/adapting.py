@@ -74,7 +74,7 @@ def adapt(
     lm, grammar
         For a first pass in words, as in `artic.decode`. Otherwise it recognises phones.
     jobs
-        Threads. By default one for each core.
+        The cores to use. By default all.
     """
     steps = read_method(method)
     check_choice("by", by, GROUPINGS)

@@ -10,7 +10,9 @@ PRIOR_FRAMES = 200.0
 _SWEEPS = 20
 
 
-def fit_cmllr(targets: Targets, prior_frames: float = PRIOR_FRAMES) -> Array:
+def fit_cmllr(
+    targets: Targets, prior_frames: float = PRIOR_FRAMES, workers: Workers = SERIAL
+) -> Array:
     """Return (dim + 1, dim) the affine map of the frames that best fits their Gaussians.
 
     ``prior_frames`` imagined frames fit already, so that a few real ones change little.
@@ -19,7 +21,7 @@ def fit_cmllr(targets: Targets, prior_frames: float = PRIOR_FRAMES) -> Array:
     n_frames, dim = frames.shape
     centre = frames.mean(axis=0)
     extended = np.column_stack([frames - centre, np.ones(n_frames, np.float32)])
-    scatters = weighted_scatters(extended, precisions)
+    scatters = weighted_scatters(extended, precisions, workers)
     products = (precisions * (means - centre)).T.astype(float) @ extended
 
     # The imagined frames spread as the real ones do, with the model's variance besides.

@@ -21,7 +21,7 @@ from artic.models.model import AcousticModel
 from artic.models.retraining import retrain
 from artic.models.segments import model_segments, segment_batches
 from artic.models.stacking import stack_frames
-from artic.models.states import align_states, find_targets
+from artic.models.states import align_states, find_targets, transform_rows
 
 Step = Callable[[AcousticModel, Sequence[Example], Workers], AcousticModel]
 
@@ -31,15 +31,16 @@ MAP = Smoothing(mean=5.0, variance=50.0)
 def cmllr(model: AcousticModel, examples: Sequence[Example], workers: Workers) -> AcousticModel:
     """Move the frames towards the model; for a speaker-adaptive one, towards its canonical form."""
     segments, _ = model_segments(examples, model)
-    frames = stack_frames(examples, model.front_end, workers)[:]
+    frames = stack_frames(examples, model.front_end, workers)
     states = align_states(model.hmms, segments, frames, workers).states
     states[_silent_states(model)[states]] = -1
     if model.canonical is not None:
         model = replace(model, hmms=replace(model.hmms, emissions=model.canonical), canonical=None)
-    if (states < 0).all():
+    if not len(rows := transform_rows(states)):
         return model
+    states, frames = states[rows], frames[rows]
     for _ in range(2):
-        warp = fit_cmllr(find_targets(model.hmms.emissions, states, frames))
+        warp = fit_cmllr(find_targets(model.hmms.emissions, states, frames), workers=workers)
         frames = apply_warp(frames, warp)
         warp = chain_warps(model.front_end.warp, warp)
         model = replace(model, front_end=replace(model.front_end, warp=warp))
@@ -90,7 +91,8 @@ STEPS: dict[str, Step] = {
 
 def _gather(model: AcousticModel, examples: Sequence[Example], workers: Workers) -> Statistics:
     segments, _ = model_segments(examples, model)
-    batches = segment_batches(segments, stack_frames(examples, model.front_end), model.hmms)
+    frames = stack_frames(examples, model.front_end, workers)
+    batches = segment_batches(segments, frames, model.hmms, workers)
     return accumulate_in_parallel(model.hmms, batches, workers)
 
 

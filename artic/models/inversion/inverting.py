@@ -12,11 +12,11 @@ from artic.core.arrays import Array
 from artic.core.corpus import Corpus, Utterance
 from artic.core.errors import InputError
 from artic.core.files import PathLike
-from artic.core.outputs import check_results, write_results
+from artic.core.outputs import TEXT_AT_ONCE, check_results, write_results
 from artic.core.recording import MIDSAGITTAL, Recording
 from artic.core.skips import Skip, count_skips, name_some, report_skips
 from artic.core.summaries import Summarised, Summary
-from artic.core.workers import Workers, start_workers
+from artic.core.workers import Workers, in_groups, start_workers
 from artic.ema_io.corpora.reading import CorpusLike, Selection, read_corpus
 from artic.ema_io.corpora.writing import claim_for_corpus, start_corpus, write_utterance
 from artic.ema_io.tables import format_table
@@ -81,7 +81,7 @@ def invert(
     only
         The utterances: their ids, or a file with one id a line.
     jobs
-        Threads. By default one for each core.
+        The cores to use. By default all.
     """
     found = model if isinstance(model, InversionModel | AcousticModel) else read_any_model(model)
     corpus = read_corpus(corpus, only=only)
@@ -128,6 +128,7 @@ def invert_corpus(
         recording = Recording(positions, 1 / step, sensors, MIDSAGITTAL, step / 2, history=history)
         return Estimate(recording, deviations)
 
+    workers = workers.in_processes(model.front_end.is_cepstral)
     estimates, skipped = for_each(invert_one, corpus, workers, "Inverting")
     check_some_left(len(estimates), corpus, skipped)
     return Inversion(estimates, tuple(skipped))
@@ -135,5 +136,11 @@ def invert_corpus(
 
 def _write(out: Path, corpus: Corpus, result: Inversion, workers: Workers) -> None:
     start_corpus(out, corpus, {"head": {"corrected": True}})
-    list(workers.map(lambda u: write_utterance(out, u, result[u.id].recording), corpus, "Writing"))
-    write_results(out, {f"{name}.csv": own.to_csv() for name, own in result.estimates.items()})
+
+    def write(utterance: Utterance) -> tuple[str, str]:
+        write_utterance(out, utterance, result[utterance.id].recording)
+        return f"{utterance.id}.csv", result[utterance.id].to_csv()
+
+    tables = workers.in_processes().map(write, corpus, "Writing")
+    for some in in_groups(tables, lambda table: len(table[1]), TEXT_AT_ONCE):
+        write_results(out, dict(some))

@@ -10,6 +10,8 @@ from artic.models.inversion.mixture import Mixture, fit_mixture
 from artic.models.inversion.network import Network, fit_network
 
 METHODS = ("best", "mixture", "network", "ridge")
+AMPLE_FRAMES = 100_000
+"""What has few parameters is fitted to an even sample of about so many."""
 _RIDGE = 3e-4  # for each input
 _DIM = 30
 _LAG = 6
@@ -59,21 +61,26 @@ def fit_member(
 ) -> Member:
     """Train on some ``rows`` of the (time, input) features and (time, target) movement."""
     ridge, reduction = _fit_linear(inputs, targets, rows)
-    reduced, mixture, trends, network = inputs @ reduction, None, None, None
+    mixture, trends, network, heard = None, None, None, inputs
     if method in ("best", "mixture"):
         size = int(np.clip(len(rows) // _FRAMES_PER_GAUSSIAN, 1, gaussians))
-        joint = np.hstack([own[rows[seed % 2 :: 2]] for own in (reduced, targets)])
+        some = rows[seed % 2 :: 2 + len(rows) // AMPLE_FRAMES]
+        joint = np.hstack([inputs[some] @ reduction, targets[some]])
         mixture = fit_mixture(joint, size, shrinkage=_SHRINKAGE, n_passes=10, seed=seed)
     if method in ("best", "network"):
         if inputs.shape[1] > _DIRECT_INPUTS:
+            reduced = inputs @ reduction
             trends = standardise(modulations(reduced.shape[1], context=10, n_bases=4), reduced)
-        network = fit_network(_network_inputs(inputs, reduced, trends), targets, rows, seed)
+            heard = _network_inputs(inputs, reduced, trends)
+        network = fit_network(heard, targets, rows, seed)
     return Member(ridge, reduction, mixture, trends, network)
 
 
 def standardise(view: Projection, frames: Array) -> Projection:
     """Scale a projection so that each output has unit spread on (time, static) frames."""
-    return Projection(view.context, view.matrix / np.maximum(view.apply(frames).std(axis=0), 1e-6))
+    stride = 1 + len(frames) // AMPLE_FRAMES
+    spreads = view.apply_to_each(_blocks(frames)[::stride] if stride > 1 else [frames]).std(axis=0)
+    return Projection(view.context, view.matrix / np.maximum(spreads, 1e-6))
 
 
 def _fit_linear(inputs: Array, targets: Array, rows: Array) -> tuple[Array, Array]:

@@ -1,12 +1,13 @@
 """Mixtures of Gaussians with full covariances: fitting, marginals and regression."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from artic.core.arrays import Array, ReadOnlyArrays
 
-_MAX_CELLS = 2**26
+_MAX_CELLS = 2**25
 _PRIOR_FRAMES = 20.0
 
 
@@ -22,15 +23,31 @@ class Mixture(ReadOnlyArrays):
         """Return the exact distribution of some columns."""
         return Mixture(self.weights, self.means[:, columns], self.covariances[:, columns, columns])
 
+    @cached_property
+    def _whitening(self) -> tuple[Array, Array]:
+        """Each component's whitening matrix, and its log-term at its mean."""
+        factors = np.linalg.cholesky(self.covariances)
+        scales = np.log(np.sqrt(2 * np.pi) * factors.diagonal(axis1=1, axis2=2)).sum(axis=1)
+        return np.linalg.inv(factors).mT.copy(), np.log(self.weights) - scales
+
+    @cached_property
+    def _given(self) -> dict[int, tuple["Mixture", Array, Array]]:
+        """By the number of given columns, their `marginal` and the `conditionals`."""
+        return {}
+
+    def _split(self, n_given: int) -> tuple["Mixture", Array, Array]:
+        if n_given not in self._given:
+            self._given[n_given] = self.marginal(slice(n_given)), *self.conditionals(n_given)
+        return self._given[n_given]
+
     def log_terms(self, rows: Array) -> Array:
         """Return (component, time) log(weight * density)."""
-        factors = np.linalg.cholesky(self.covariances)
+        whiteners, peaks = self._whitening
         terms = np.empty((len(self.weights), len(rows)))
-        for term, mean, whitener in zip(terms, self.means, np.linalg.inv(factors), strict=True):
-            white = (rows - mean) @ whitener.T
+        for term, mean, whitener in zip(terms, self.means, whiteners, strict=True):
+            white = (rows - mean) @ whitener
             term[:] = -0.5 * np.einsum("ij,ij->i", white, white)
-        scales = np.log(np.sqrt(2 * np.pi) * factors.diagonal(axis1=1, axis2=2)).sum(axis=1)
-        return terms + (np.log(self.weights) - scales)[:, None]
+        return terms + peaks[:, None]
 
     def log_density(self, rows: Array) -> Array:
         """Return (time,) the log-density of (time, dim) rows."""
@@ -45,20 +62,22 @@ class Mixture(ReadOnlyArrays):
 
     def posteriors(self, given: Array, sharpness: float = 1.0) -> Array:
         """Return (component, time) P(component | first columns), to the power of ``sharpness``."""
-        return _softmax(sharpness * self.marginal(slice(given.shape[1])).log_terms(given))
+        return _softmax(sharpness * self._split(given.shape[1])[0].log_terms(given))
 
     def regress(self, given: Array, sharpness: float = 1.0) -> tuple[Array, Array]:
         """Return (time, rest) the mean and variance of the last columns, given the first.
 
         These are equations 4 and 5 of Rudzicz et al. (2012).
         """
+        given = given.astype(float, copy=False)
         n_given, shares = given.shape[1], self.posteriors(given, sharpness)
-        slopes, left = self.conditionals(n_given)
+        _, slopes, left = self._split(n_given)
         means, squares = np.zeros((2, len(given), slopes.shape[2]))
         for share, centre, slope in zip(shares, self.means, slopes, strict=True):
-            own = centre[n_given:] + (given - centre[:n_given]) @ slope
-            means += share[:, None] * own
-            squares += share[:, None] * own**2
+            own = given @ slope
+            own += centre[n_given:] - centre[:n_given] @ slope
+            means += (weighted := share[:, None] * own)
+            squares += weighted * own
         return means, shares.T @ left.diagonal(axis1=1, axis2=2) + squares - means**2
 
 
@@ -85,7 +104,9 @@ def fit_mixture(
     rows = rows[:: 1 + len(rows) * len(first) // _MAX_CELLS]
     white = np.ones((dim + 1, len(rows)), np.float32)
     white[:dim] = np.linalg.inv(factor) @ (rows - centre).T
-    products = np.concatenate([white[index] * white[index:] for index in range(dim + 1)])
+    products = np.empty((len(first), len(rows)), np.float32)
+    for product, a, b in zip(products, first, second, strict=True):
+        np.multiply(white[a], white[b], out=product)
 
     seeds = white[:dim, np.random.default_rng(seed).choice(len(rows), size, len(rows) < size)]
     shares = _softmax(seeds.T @ white[:dim] / np.linalg.norm(seeds, axis=0)[:, None] * 4)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -44,13 +44,14 @@ def read_paired(
         with suppress(InputError):
             text = utterance.read_text()
         own_names = dict(zip(movement.sensors, speech_sensors(recording), strict=True))
+        movement = replace(movement, values=movement.values[:, :1].copy())  # Positions alone.
         return Example(utterance, static, duration, phones, text), movement, own_names
 
     found, skipped = for_each(read, corpus, workers, "Reading")
     check_some_left(len(found), corpus, skipped)
     examples, movements, names = zip(*found.values(), strict=True)
     chosen, dead = choose_sensors(movements, [e.utterance.speaker for e in examples], sensors)
-    positions = [movement.select(chosen)[:, 0].copy() for movement in movements]
+    positions = [movement.select(chosen)[:, 0] for movement in movements]
     if n_missing := sum(int(np.isnan(own).any(axis=1).sum()) for own in positions):
         dead.append(Skip("frames of missing articulation", "a sensor has a gap", n_missing))
     spelling = {role: name for own in reversed(names) for role, name in own.items()}

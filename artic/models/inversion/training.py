@@ -1,15 +1,20 @@
 """Training inversion. Each member leaves out one fold, and those folds settle everything else."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from contextlib import suppress
+from dataclasses import dataclass, fields, replace
+from math import ceil
 from typing import Any
 
 import numpy as np
 
-from artic.core.arrays import Array, offsets_of
+from artic.core.arrays import Array, offsets_of, ranges
+from artic.core.corpus import Corpus
 from artic.core.errors import InputError, check_choice, check_range
 from artic.core.files import PathLike
+from artic.core.skips import Skip
 from artic.core.workers import Workers, start_workers
+from artic.ema_io.audio import read_audio_header
 from artic.ema_io.corpora.reading import CorpusLike, Selection, read_corpus
 from artic.features.codebook import fit_normaliser
 from artic.features.front_end import FrontEnd
@@ -17,7 +22,7 @@ from artic.features.projection import Projection, modulations
 from artic.features.sources import choose_source
 from artic.language.words import fingerprint
 from artic.models.examples import Example
-from artic.models.inversion.member import METHODS, Member, fit_member, standardise
+from artic.models.inversion.member import AMPLE_FRAMES, METHODS, Member, fit_member, standardise
 from artic.models.inversion.model import InversionModel, measure_errors, speaker_space
 from artic.models.inversion.paired import Paired, read_paired
 from artic.models.inversion.trajectories import likeliest_path
@@ -27,6 +32,7 @@ from artic.models.training import report_record, with_examples
 
 N_FOLDS = 5
 MIN_FRAMES = 500
+MAX_HOURS = 3
 _STIFFNESSES = (1.0, 4.0, 10.0, 25.0, 60.0, 150.0)
 _LEAST_CONSTANT_SHARE = 0.2
 _FEW_FEATURES = 100
@@ -101,7 +107,7 @@ def read_training_data(
     corpus: CorpusLike, options: InversionOptions, workers: Workers
 ) -> tuple[Paired, FrontEnd]:
     """Read sound and movement."""
-    corpus = read_corpus(corpus)
+    corpus = _at_most_hours(read_corpus(corpus))
     source = choose_source(
         corpus, options.features, options.encoder, options.layers, workers, articulatory=True
     )
@@ -112,6 +118,21 @@ def read_training_data(
     return read_paired(corpus, front_end, options.sensors, workers), front_end
 
 
+def _at_most_hours(corpus: Corpus) -> Corpus:
+    """Keep an even sample of a corpus that has more speech than training would get to see."""
+    paired, seconds = [u for u in corpus if u.audio and u.articulation], 0.0
+    for utterance in paired:
+        with suppress(InputError):  # Reading it will say what is wrong.
+            seconds += read_audio_header(utterance.audio.path).duration  # type: ignore[union-attr]
+    if (n_kept := ceil(len(paired) * MAX_HOURS * 3600 / max(seconds, 1))) >= len(paired):
+        return corpus
+    kept = [paired[index * len(paired) // n_kept].id for index in range(n_kept)]
+    detail = f"it learns from an even sample of {MAX_HOURS} hours"
+    skip = Skip("utterances beyond what inversion can use", detail, len(paired) - n_kept)
+    lacking = (u.id for u in corpus if not (u.audio and u.articulation))
+    return replace(corpus.select([*kept, *lacking]), skipped=(*corpus.skipped, skip))
+
+
 def fit_inversion(
     paired: Paired, front_end: FrontEnd, options: InversionOptions, workers: Workers
 ) -> InversionModel:
@@ -119,8 +140,8 @@ def fit_inversion(
     speakers = [example.utterance.speaker for example in paired.examples]
     normaliser = fit_normaliser([own[:, None] for own in paired.positions], speakers)
     spaces = [speaker_space(normaliser, speaker) for speaker in speakers]
-    paths = [(own - mean) / sd for own, (mean, sd) in zip(paired.positions, spaces, strict=True)]
-    targets = np.concatenate([np.hstack([path, _changes(path)]) for path in paths], dtype="f4")
+    paths = ((own - mean) / sd for own, (mean, sd) in zip(paired.positions, spaces, strict=True))
+    targets = np.concatenate([np.hstack([path, _changes(path)], dtype="f4") for path in paths])
     known = np.flatnonzero(np.isfinite(targets).all(axis=1))
     if len(known) < MIN_FRAMES:
         raise InputError(
@@ -132,18 +153,22 @@ def fit_inversion(
     targets[:, n_columns:] /= change_scales
     centre, view, inputs = _fit_inputs([e.static for e in paired.examples], front_end.step)
     folds = _folds(paired.examples, known)
+    all_lengths = np.array([len(own) for own in paired.positions])
+    judged = np.arange(0, len(all_lengths), 1 + len(targets) // AMPLE_FRAMES)
+    lengths = all_lengths[judged]
+    sample = ranges(offsets_of(all_lengths)[judged], lengths)
 
     def fit(fold: int) -> tuple[Member, dict[str, Array], Array]:
         rows, seed = known[folds[known] != fold], options.seed * N_FOLDS + fold
         member = fit_member(inputs, targets, rows, options.method, options.gaussians, seed)
-        return member, *member.estimate(inputs[folds == fold])
+        return member, *member.estimate(inputs[sample[folds[sample] == fold]])
 
     members, estimates, variances = zip(*workers.map(fit, range(N_FOLDS), "Training"), strict=True)
-    in_order = np.argsort(np.argsort(folds, kind="stable"))
+    in_order = np.argsort(np.argsort(folds[sample], kind="stable"))
     held_out = {m: np.concatenate([own[m] for own in estimates])[in_order] for m in estimates[0]}
-    lengths = [len(path) for path in paths]
-    truth, units = targets[:, :n_columns], np.append(np.ones(n_columns), change_scales)
-    spreads = np.repeat([spread for _, spread in spaces], lengths, axis=0)
+    known = np.isfinite(targets[sample]).all(axis=1)
+    truth, units = targets[sample, :n_columns], np.append(np.ones(n_columns), change_scales)
+    spreads = np.repeat([spaces[index][1] for index in judged], lengths, axis=0)
     smoothed = {name: _smooth(own * units, truth, lengths) for name, own in held_out.items()}
     blend = {options.method: 1.0}
     if options.method == "best":
@@ -184,7 +209,7 @@ def _fit_inputs(statics: Sequence[Array], step: float) -> tuple[Array, Projectio
     frames -= (centre := frames.mean(axis=0, dtype=float).astype(np.float32))
     context, n_bases = (round(0.1 / step), 6) if len(centre) <= _FEW_FEATURES else (0, 1)
     view = standardise(modulations(len(centre), context, n_bases), frames)
-    return centre, view, np.concatenate([view.apply(own - centre) for own in statics])
+    return centre, view, view.apply_to_each([own - centre for own in statics])
 
 
 def _changes(path: Array) -> Array:
@@ -212,7 +237,7 @@ def _blend(estimates: Mapping[str, Array], targets: Array) -> dict[str, float]:
     return {name: weight for name, weight in zip(estimates, best.tolist(), strict=True) if weight}
 
 
-def _smooth(estimates: Array, truth: Array, lengths: Sequence[int]) -> tuple[Array, Array]:
+def _smooth(estimates: Array, truth: Array, lengths: Array) -> tuple[Array, Array]:
     """Return the best trajectories, and (column,) the stiffness that gave them."""
     utterances = np.split(estimates, offsets_of(lengths)[1:-1])
 

@@ -24,12 +24,11 @@ from artic.models.realignment import Transcripts
 from artic.models.recipe import Recipe
 from artic.models.segments import Segments, model_segments
 from artic.models.stacking import stack_frames
-from artic.models.states import align_states, find_targets, state_batches
+from artic.models.states import align_states, find_targets, state_batches, transform_rows
 from artic.models.triphones.questions import find_questions
 from artic.models.triphones.trees import gather_contexts, grow_trees
 
 MAX_PHONES = 150
-_TRANSFORM_FRAMES = 100_000
 _ROUGH_GAUSSIANS = 4
 
 
@@ -131,7 +130,7 @@ class _Builder:
 
     def decorrelate(self) -> None:
         """Fit MLLT, and fold it into the projection and the means."""
-        every = slice(None, None, len(self.frames) // _TRANSFORM_FRAMES + 1)
+        every = transform_rows(self.states)
         targets = find_targets(self.emissions, self.states[every], self.frames[every])
         matrix = fit_mllt(targets, self.trainer.workers)
         del targets
@@ -153,8 +152,7 @@ class _Builder:
         def normalise(speaker: str) -> Array:
             spans = [slice(*offsets[i : i + 2]) for i in np.flatnonzero(speakers == speaker)]
             rows = np.r_[tuple(spans)]
-            rows = rows[(self.states[rows] >= 0) & is_speech[self.states[rows]]]
-            rows = rows[:: len(rows) // _TRANSFORM_FRAMES + 1]
+            rows = rows[transform_rows(np.where(is_speech[own := self.states[rows]], own, -1))]
             warp = fit_cmllr(find_targets(self.emissions, self.states[rows], self.frames[rows]))
             for span in spans:
                 self.frames[span] = apply_warp(self.frames[span], warp)
