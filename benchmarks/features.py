@@ -98,7 +98,7 @@ def speed(encoder: str | None, work: Path) -> None:
         ):
             (work / "list").write_text("\n".join(chosen))
             settings = {"ARTIC_CACHE": cache, "ARTIC_CACHE_GB": gigabytes}
-            cost = time_command([*command, "--jobs", jobs], env=settings)
+            cost = time_command([*command, "--jobs", jobs], env=settings, watch=True)
             seconds = sum(corpus[name].read_audio().duration for name in chosen)
             rows.append(
                 {"job": name, "audio, s": f"{seconds:.0f}", "processor, s": f"{cost.cpu:.1f}"}

@@ -1,6 +1,7 @@
 """Timing whole commands and Python calls. Only ratios within one run mean anything."""
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -8,6 +9,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,7 +33,7 @@ def time_command(
 ) -> Cost:
     """Run a program to its end, start-up included, with its libraries held at one thread.
 
-    With ``watch``, the memory of its child processes is added to its own, twice a second.
+    With ``watch``, its peak memory is found too, on Linux, with that of its child processes.
     """
     with tempfile.TemporaryFile() as log:
         start = time.perf_counter()
@@ -52,16 +54,24 @@ def time_command(
         if process.returncode:
             log.seek(0)
             sys.exit(f"{command} failed:\n{log.read().decode(errors='replace')[-3000:]}")
-    return Cost(wall, usage.ru_utime + usage.ru_stime, max(usage.ru_maxrss / 1024, *peaks))
+    return Cost(wall, usage.ru_utime + usage.ru_stime, max(peaks))
 
 
 def _watch(pid: int, peaks: list[float], ended: threading.Event) -> None:
-    import psutil
+    """``ru_maxrss`` would not do: a program inherits it from whatever started it."""
 
-    while not ended.wait(0.5):
-        with suppress(psutil.Error):
-            if children := (parent := psutil.Process(pid)).children():
-                peaks.append(sum(p.memory_full_info().pss for p in (parent, *children)) / 2**20)
+    def megabytes(process: object, file: str, key: str) -> float:
+        found = re.search(rf"^{key}:\s*(\d+)", Path(f"/proc/{process}/{file}").read_text(), re.M)
+        return int(found[1]) / 1024 if found else 0.0
+
+    for tick in count():
+        if ended.wait(0.1):
+            return
+        with suppress(OSError):
+            peaks.append(megabytes(pid, "status", "VmHWM"))
+            children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+            if children and not tick % 20:
+                peaks.append(sum(megabytes(p, "smaps_rollup", "Pss") for p in (pid, *children)))
 
 
 def time_artic(*arguments: object, repeats: int = 1, watch: bool = False) -> Cost:
