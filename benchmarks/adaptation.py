@@ -40,7 +40,7 @@ def phones() -> None:
     """Print the phone errors and the frames right of triphones."""
     root = data_folder("arctic")
     train, test = (artic.read_corpus(root, only=root / "lists" / p) for p in ("train", "test"))
-    print(artic.score(test, artic.decode(artic.train(train, "triphone"), test)))
+    print_table(artic.score(test, artic.decode(artic.train(train, "triphone"), test)).rows())
 
 
 def main() -> None:

@@ -50,7 +50,7 @@ def main() -> None:
             ],
         }
         for name, command in commands.items():
-            cost = time_artic(*command, "--out", Path(folder) / name, "--jobs", 1)
+            cost = time_artic(*command, "--out", Path(folder) / name, "--jobs", 1, watch=True)
             speed = f", {seconds / cost.cpu:.0f} times real time" * (name == "invert")
             print(f"{name}: {cost.cpu:.1f} s, {cost.peak:.0f} MB{speed}", flush=True)
 

@@ -18,15 +18,15 @@ from artic.core.workers import Workers
 from artic.language.words import split_words
 from artic.models.engine.graph import compile_graph
 from artic.models.engine.hmms import Hmms
+from artic.models.engine.inference import Batch, viterbi
 from artic.models.examples import check_some_left, for_each
 from artic.models.model import AcousticModel
 from artic.models.topology.bank import Bank, Design, Part
-from artic.models.words.beam import BeamSearch, Found
 from artic.models.words.decoder import WordDecoder
 
 _CACHE_BYTES = 2**30
 _BLOCK = 2048
-_Finder = Callable[[Array], tuple[Found | None, list[str]]]
+_Finder = Callable[[Array], tuple[float | None, list[str]]]
 
 
 class Fitness(NamedTuple):
@@ -97,7 +97,7 @@ class Judge:
         ):
             found, heard = find(own := np.ascontiguousarray(scores[states, start:end].T))
             n_errors += sum(first != second for first, second in align_tokens(said, heard))
-            log_score += found.log_score if found else float(own.mean(axis=1).sum())
+            log_score += float(own.mean(axis=1).sum()) if found is None else found
         return Fitness(100 * (1 - n_errors / self.n_tokens), log_score / len(self._frames))
 
     def digest(self) -> str:
@@ -142,21 +142,24 @@ class Judge:
         if self.decoder:
             decoder = self.decoder.changed(model)
 
-            def find_words(scores: Array) -> tuple[Found | None, list[str]]:
+            def find_words(scores: Array) -> tuple[float | None, list[str]]:
                 found = decoder.find(model.hmms, lambda: [scores], len(scores))
                 marks = decoder.spelling.words[found.route.arcs] if found else ()
-                return found, split_words(
+                return found and found.log_score, split_words(
                     " ".join(decoder.language.words[m] for m in marks if m >= 0)
                 )
 
             return decoder.beam_search.states, find_words
 
         loop = model.phone_loop()
-        search = BeamSearch(compile_graph(loop, model.hmms))
+        graph = compile_graph(loop, model.hmms)
 
-        def find_phones(scores: Array) -> tuple[Found | None, list[str]]:
-            found = search.run(model.hmms, [scores], len(scores), inf, 2**31)
-            phones: Sequence[int] = loop.phones[found.route.arcs].tolist() if found else ()
-            return found, [model.phones[p] for p in phones if not is_silence(model.phones[p])]
+        def find_phones(scores: Array) -> tuple[float | None, list[str]]:
+            path = viterbi(model.hmms, Batch(graph, scores), scored=True)
+            if path.log_scores[0] == -inf:
+                return None, []
+            phones = loop.phones[graph.origins[path.nodes[path.entered]]].tolist()
+            heard = [model.phones[p] for p in phones if not is_silence(model.phones[p])]
+            return float(path.log_scores[0]), heard
 
-        return search.states, find_phones
+        return graph.states, find_phones

@@ -14,7 +14,7 @@ from artic.core.workers import Workers, start_workers
 from artic.ema_io.corpora.reading import CorpusLike, Selection, read_corpus
 from artic.language.lexicon import LexiconLike
 from artic.models.engine.graph import compile_graph
-from artic.models.examples import check_some_left, for_each, identify
+from artic.models.examples import at_most, check_some_left, for_each, identify
 from artic.models.hypotheses import Decoding, Hypothesis, check_decoding_folder, write_decoding
 from artic.models.model import AcousticModel, Search
 from artic.models.paths import best_route
@@ -22,6 +22,8 @@ from artic.models.storage import ModelLike, read_model
 
 if TYPE_CHECKING:
     from artic.models.words.task import BigramLike, GrammarLike
+
+_AMPLE_SECONDS = 360.0  # for one speaker's transform
 
 
 class Decoder(Protocol):
@@ -177,7 +179,7 @@ def first_pass(
     for name in [name for name, own in versions.items() if own.canonical is not None]:
         from artic.models.adapt.first_pass import refine
 
-        spoken = corpus.select(u.id for u in corpus if u.speaker == name)
+        spoken = at_most(corpus.select(u.id for u in corpus if u.speaker == name), _AMPLE_SECONDS)
         heard, _, _ = _hear(versions, spoken, decoder, workers, f"Getting to know {name}")
         versions[name] = refine(versions[name], spoken, heard, workers)
     return versions

@@ -2,8 +2,10 @@
 
 import zlib
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
+from math import ceil
 from typing import Any, TypeVar
 
 import numpy as np
@@ -14,6 +16,7 @@ from artic.core.errors import InputError
 from artic.core.labels import Tier
 from artic.core.skips import Skip, describe_skips
 from artic.core.workers import Workers
+from artic.ema_io.audio import read_audio_header
 from artic.features.front_end import FrontEnd
 from artic.features.movement import Extent, Movement, MovementOnDisk, read_movement
 from artic.language.words import fingerprint
@@ -83,6 +86,18 @@ def check_some_left(n_left: int, corpus: Corpus, skipped: Iterable[Skip]) -> Non
     """Raise `InputError`, with the reasons, if everything was skipped."""
     if not n_left:
         raise InputError(f"No utterance of {corpus.root} can be used.\n{describe_skips(skipped)}")
+
+
+def at_most(corpus: Corpus, seconds: float) -> Corpus:
+    """Return an even sample of a corpus, with about so many seconds of audio, or else all."""
+    total = 0.0
+    for utterance in corpus:
+        with suppress(InputError):  # Reading it will say what is wrong.
+            total += read_audio_header(utterance.audio.path).duration if utterance.audio else 0
+    if total <= seconds:
+        return corpus
+    n_kept = ceil(len(corpus) * seconds / total)
+    return corpus.select(corpus.utterances[i * len(corpus) // n_kept].id for i in range(n_kept))
 
 
 def read_examples(

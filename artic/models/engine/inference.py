@@ -97,9 +97,9 @@ def forward_backward(
     return Posteriors(trellis.totals, counts)
 
 
-def viterbi(hmms: Hmms, batch: Batch) -> Path:
-    """Find the best path."""
-    trellis = _Trellis(hmms, batch, best_only=True)
+def viterbi(hmms: Hmms, batch: Batch, *, scored: bool = False) -> Path:
+    """Find the best path. If ``scored``, the frames are the scores of the graph's states."""
+    trellis = _Trellis(hmms, batch, best_only=True, scored=scored)
     nodes, entered = np.empty(len(batch.frames), np.int64), np.zeros(len(batch.frames), bool)
     node = -1
     for block in trellis.backwards():
@@ -133,9 +133,13 @@ class _Block(NamedTuple):
 class _Trellis:
     """Runs the forward pass, and then gives its blocks back in reverse."""
 
-    def __init__(self, hmms: Hmms, batch: Batch, *, best_only: bool) -> None:
+    def __init__(self, hmms: Hmms, batch: Batch, *, best_only: bool, scored: bool = False) -> None:
         graph, n_frames = batch.graph, len(batch.frames)
-        self._scorer, self._batch, self._best_only = hmms.scorer, batch, best_only
+        self._scorer, self._batch, self._best_only = (
+            None if scored else hmms.scorer,
+            batch,
+            best_only,
+        )
         self._weights = graph.log_weights + hmms.log_transitions[graph.transitions]
         self._hub = graph.hub.sources, kernels.weigh_hub(graph.hub.arcs, self._weights)
         self._starts = np.zeros(n_frames + 1, bool)
@@ -195,9 +199,10 @@ class _Trellis:
     def _forward(self, frames: slice, band: _Band, before: Array) -> _Block:
         batch = self._batch
         codes = None if batch.codes is None else batch.codes[frames]
-        scores = self._scorer.score(
-            batch.frames[frames], batch.graph.states, codes, keep_terms=not self._best_only
-        )
+        scores = Scores(batch.frames[frames], ())
+        if self._scorer:
+            keep = not self._best_only
+            scores = self._scorer.score(scores.values, batch.states, codes, keep_terms=keep)
         starts = self._starts[frames.start : frames.stop + 1]
         alphas = np.empty((len(starts), len(before)))
         alphas[0] = before

@@ -1,9 +1,7 @@
 """Training inversion. Each member leaves out one fold, and those folds settle everything else."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, fields, replace
-from math import ceil
 from typing import Any
 
 import numpy as np
@@ -14,14 +12,13 @@ from artic.core.errors import InputError, check_choice, check_range
 from artic.core.files import PathLike
 from artic.core.skips import Skip
 from artic.core.workers import Workers, start_workers
-from artic.ema_io.audio import read_audio_header
 from artic.ema_io.corpora.reading import CorpusLike, Selection, read_corpus
 from artic.features.codebook import fit_normaliser
 from artic.features.front_end import FrontEnd
 from artic.features.projection import Projection, modulations
 from artic.features.sources import choose_source
 from artic.language.words import fingerprint
-from artic.models.examples import Example
+from artic.models.examples import Example, at_most
 from artic.models.inversion.member import AMPLE_FRAMES, METHODS, Member, fit_member, standardise
 from artic.models.inversion.model import InversionModel, measure_errors, speaker_space
 from artic.models.inversion.paired import Paired, read_paired
@@ -120,17 +117,12 @@ def read_training_data(
 
 def _at_most_hours(corpus: Corpus) -> Corpus:
     """Keep an even sample of a corpus that has more speech than training would get to see."""
-    paired, seconds = [u for u in corpus if u.audio and u.articulation], 0.0
-    for utterance in paired:
-        with suppress(InputError):  # Reading it will say what is wrong.
-            seconds += read_audio_header(utterance.audio.path).duration  # type: ignore[union-attr]
-    if (n_kept := ceil(len(paired) * MAX_HOURS * 3600 / max(seconds, 1))) >= len(paired):
+    paired = replace(corpus, utterances=tuple(u for u in corpus if u.audio and u.articulation))
+    if not (surplus := paired.by_id.keys() - at_most(paired, MAX_HOURS * 3600).by_id.keys()):
         return corpus
-    kept = [paired[index * len(paired) // n_kept].id for index in range(n_kept)]
     detail = f"it learns from an even sample of {MAX_HOURS} hours"
-    skip = Skip("utterances beyond what inversion can use", detail, len(paired) - n_kept)
-    lacking = (u.id for u in corpus if not (u.audio and u.articulation))
-    return replace(corpus.select([*kept, *lacking]), skipped=(*corpus.skipped, skip))
+    skip = Skip("utterances beyond what inversion can use", detail, len(surplus))
+    return replace(corpus.select(corpus.by_id.keys() - surplus), skipped=(*corpus.skipped, skip))
 
 
 def fit_inversion(
