@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import soundfile
-from timing import time_artic
+from timing import Cost, time_artic
 
 import artic
 from artic.cli.printing import print_table
@@ -34,8 +34,14 @@ def _join(session: artic.Corpus, folder: Path, n_times: int) -> Path:
     return folder
 
 
+def _run(command: list[object], jobs: int) -> Cost:
+    """Every run writes anew, since replacing results costs more."""
+    with TemporaryDirectory() as out:
+        return time_artic(*command, "--out", Path(out, "new"), "--jobs", jobs, watch=True)
+
+
 def _row(job: str, hours: float, command: list[object]) -> dict[str, str]:
-    one, two = (time_artic(*command, "--jobs", jobs, watch=True) for jobs in (1, 2))
+    one, two = (_run(command, jobs) for jobs in (1, 2))
     row = {
         "job": job,
         "hours": f"{hours:g}",
@@ -59,21 +65,21 @@ def main(*arguments: str) -> None:
         artic.decode(artic.train(session, out=model), session)
 
         def jobs(corpus: Path) -> dict[str, list[object]]:
-            train = ["train", corpus, "--out", work / "other.h5"]
+            train = ["train", corpus]
             every = {
                 "train hmm": train,
                 "train from transcripts": [*train, "--ignore-labels", *lexicon],
                 "train dbn-a": [*train, "--model", "dbn-a"],
                 "train triphone": [*train, "--model", "triphone"],
-                "adapt": ["adapt", model, corpus, "--out", work / "other.h5"],
-                "decode": ["decode", model, corpus, "--out", f"{corpus}.decoded"],
-                "align": ["align", model, corpus, "--out", f"{corpus}.aligned", *lexicon],
+                "adapt": ["adapt", model, corpus],
+                "decode": ["decode", model, corpus],
+                "align": ["align", model, corpus, *lexicon],
             }
             return {job: command for job, command in every.items() if job in chosen or not chosen}
 
         long = jobs(_join(session, work / "long", round(per_hour)))
         for command in jobs(session.root).values():
-            time_artic(*command)  # Compiles.
+            _run(command, 1)  # Compiles.
         rows = [_row(f"{k}, one file", 1, long[k]) for k in long if k in ("decode", "align")]
         for hours in map(float, sizes or (3, 30)):
             corpus = repeat_session(session, work / f"{hours:g}", round(per_hour * hours))

@@ -11,6 +11,7 @@ import artic
 from artic.core.errors import InputError
 from artic.models.adapt.adapting import adapt
 from artic.models.adapt.steps import STEPS
+from artic.models.examples import at_most
 
 ADAPT, TEST = slice(20), slice(20, None)
 
@@ -135,3 +136,12 @@ def test_the_command_writes_a_new_model_and_spares_the_old(typical, clinic, run_
     assert "slow, small, typical" in done.stdout
     assert set(artic.read_model(new).voices) == {"slow", "small", "typical"}
     assert "is an input" in run_artic("adapt", old, clinic.root, "--out", old, status=1).stderr
+
+
+def test_a_sample_of_a_new_speaker_serves_the_first_pass(typical, clinic, ids, monkeypatch):
+    model, own = typical("sat"), ids("small")
+    whole, sample = accuracy(model, clinic, own), at_most(clinic.select(own), 40)
+    assert sum(u.read_audio().duration for u in sample) == pytest.approx(40, rel=0.2)
+    monkeypatch.setattr("artic.models.decoding._AMPLE_SECONDS", 40)
+    assert accuracy(model, clinic, own) == pytest.approx(whole, abs=0.04)
+    assert whole > accuracy(replace(model, canonical=None), clinic, own) + 0.04
