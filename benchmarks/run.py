@@ -1,6 +1,6 @@
 """Run every benchmark, or those named: ``python benchmarks/run.py [NAME...]``.
 
-Each runs in a process of its own. All together take about two hours, most of it Kaldi's.
+Each runs in a process of its own. All together take about 90 minutes.
 """
 
 import ast
