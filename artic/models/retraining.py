@@ -15,8 +15,7 @@ from artic.models.engine.update import Smoothing
 from artic.models.examples import Example, check_some_left, read_examples
 from artic.models.model import AcousticModel
 from artic.models.realignment import Transcripts, find_transcripts
-from artic.models.segments import model_segments, segment_batches
-from artic.models.stacking import stack_frames
+from artic.models.segments import model_batches
 from artic.models.training import TrainingData, with_examples
 from artic.models.transcripts import Aligner, label_examples, look_up
 
@@ -64,9 +63,7 @@ def retrain(
     The starting model is the prior, so a phone that the examples lack keeps its parameters.
     A DBN's codes are hidden, and its components drift from their articulatory meaning.
     """
-    segments, skipped = model_segments(examples, model)
-    frames = stack_frames(examples, model.front_end, workers)
-    batches = segment_batches(segments, frames, model.hmms, workers)
+    batches, skipped = model_batches(examples, model, workers)
     trainer = Trainer(smoothing, workers)
     hmms = trainer.run(model.hmms, batches, _MAX_PASSES, prior=model.hmms, tolerance=_TOLERANCE)
     record = replace(

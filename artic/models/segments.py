@@ -17,7 +17,7 @@ from artic.models.engine.hmms import Hmms
 from artic.models.engine.inference import Batch
 from artic.models.examples import Example
 from artic.models.model import AcousticModel
-from artic.models.stacking import take_rows
+from artic.models.stacking import stack_frames, take_rows
 
 _BATCH_FRAMES = 10_000
 _PORTION = 50_000
@@ -191,3 +191,12 @@ def segment_batches(
         return Batch(graph, take_rows(frames, group.rows), group.lengths)
 
     return list(workers.map(batch, group_by_model(segments, hmms)))
+
+
+def model_batches(
+    examples: Sequence[Example], model: AcousticModel, workers: Workers
+) -> tuple[list[Batch], list[Skip]]:
+    """Return the tokens of `model_segments` as batches of the model's frames."""
+    segments, skipped = model_segments(examples, model)
+    frames = stack_frames(examples, model.front_end, workers)
+    return segment_batches(segments, frames, model.hmms, workers), skipped

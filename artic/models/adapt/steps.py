@@ -19,7 +19,7 @@ from artic.models.engine.update import Smoothing
 from artic.models.examples import Example
 from artic.models.model import AcousticModel
 from artic.models.retraining import retrain
-from artic.models.segments import model_segments, segment_batches
+from artic.models.segments import model_batches, model_segments
 from artic.models.stacking import stack_frames
 from artic.models.states import align_states, find_targets, transform_rows
 
@@ -90,9 +90,7 @@ STEPS: dict[str, Step] = {
 
 
 def _gather(model: AcousticModel, examples: Sequence[Example], workers: Workers) -> Statistics:
-    segments, _ = model_segments(examples, model)
-    frames = stack_frames(examples, model.front_end, workers)
-    batches = segment_batches(segments, frames, model.hmms, workers)
+    batches, _ = model_batches(examples, model, workers)
     return accumulate_in_parallel(model.hmms, batches, workers)
 
 

@@ -135,11 +135,8 @@ class _Trellis:
 
     def __init__(self, hmms: Hmms, batch: Batch, *, best_only: bool, scored: bool = False) -> None:
         graph, n_frames = batch.graph, len(batch.frames)
-        self._scorer, self._batch, self._best_only = (
-            None if scored else hmms.scorer,
-            batch,
-            best_only,
-        )
+        self._scorer = None if scored else hmms.scorer
+        self._batch, self._best_only = batch, best_only
         self._weights = graph.log_weights + hmms.log_transitions[graph.transitions]
         self._hub = graph.hub.sources, kernels.weigh_hub(graph.hub.arcs, self._weights)
         self._starts = np.zeros(n_frames + 1, bool)
